@@ -1,0 +1,360 @@
+"""Write a short selector for given nodes: one that a person would accept in a pull request.
+
+Drafts are made from the first example, priced by how soon they are likely to break, and tried cheapest first on every
+example. A name that says what the element is costs least, then a label beside it, then styling, then a position.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+
+from selectolax.lexbor import LexborNode as Node
+
+from driftkit.document import Document, is_hidden, text
+from driftkit.heal.words import coverage, label_key
+from driftkit.spec import Selector
+
+# Prices. Only their order and rough ratios matter.
+TELLING = 1.0  # a name that shares a word with the target's label or description
+DECLARED = 2.0  # an id, or an attribute that exists to name the element
+LABELLED = 2.5  # the label beside the value, which survives added and missing rows
+NAMED = 3.0  # any other class that a person chose
+BARE = 3.5  # a tag alone
+STYLING = 7.0  # a class that says how the element looks
+POSITION = 9.0
+GENERATED = 14.0  # changes with the site's next deployment, so it is used only where nothing else tells nodes apart
+INNER_TAG = 0.5  # a tag below an anchor that already says where we are
+FIRST_OF_SEVERAL = 6.0  # right only as long as the other matches stay behind it
+PER_CHARACTER = 0.01
+
+MOST_DRAFTS = 250  # Each costs a query; past this the full path is as good as anything left.
+ANCHOR_HEIGHT = 10
+LABEL_HEIGHT = 5
+LABEL_SEARCH = 60  # nodes looked at in each branch beside the value
+STEPS_PER_ANCHOR = 3
+
+_NAMING_ATTRIBUTES = frozenset({"itemprop", "name", "property", "rel", "headers", "col-id", "role", "slot", "for"})
+_UNSTABLE_ATTRIBUTE = re.compile(r"index|row|value|sort|order|state|count|url|src|href|track|^data-(id|key|pk|v-.*)$")
+_IDENTIFIER = re.compile(r"-?[A-Za-z_][\w-]*", re.ASCII)
+_PLAIN_VALUE = re.compile(r"[^\W\d][\w .:/-]{0,39}")
+_MODULE_CLASS = re.compile(r"([A-Za-z]{3,}[\w-]*?[A-Za-z]_+[A-Za-z-]{3,}_)_[\w-]{5,6}")
+_GENERATED = re.compile(
+    r"\d{3,}|^(css|sc|jsx|svelte|emotion|ng|jss)-|^_[a-z0-9]*\d|[a-z]\d+[a-z]+\d|\d[a-z]+\d|\d[A-Z]|[a-z][A-Z]{2,}[a-z]"
+    r"|(?<![A-Za-z])[a-z]{1,2}[A-Z][a-z]{0,4}(?![A-Za-z])|[A-Z][a-z]?[A-Z][a-z]?[A-Z][a-z]|[b-df-hj-np-tv-xz]{6}|[a-z]{5}\d[a-z]|^[a-z]{7}\d$"
+)
+_STYLING = re.compile(
+    r"^-?([mp][trblxyse]?|[wh]|gap|col|row|d|fs|fw|z|top|left|right|bottom|min|max|order|span|space)-(\d|auto|full|[a-z]{1,2}-|[a-z]{2}$)"
+    r"|^(text|bg|font|border|rounded|shadow|flex|grid|items|justify|align|self|float|pull|leading|tracking|overflow"
+    r"|whitespace|break|cursor|opacity|transition|duration|delay|has|is|d|u)-"
+    r"|^(flex|grid|block|inline.*|relative|absolute|row|col|container|clearfix|border|rounded|shadow|grow|truncate|bold"
+    r"|small|large|left|right|center|uppercase|italic|odd|even|first|last|active|selected|hover|focus|show|open)$"
+)
+_LANDMARKS = {"h1": TELLING, "main": NAMED, "article": NAMED, "address": NAMED, "time": NAMED}
+
+Draft = tuple[float, str]
+
+
+@dataclass(frozen=True)
+class Example:
+    """What a selector must match in one place: within `scope` (a row), or in the whole page if that is None."""
+
+    document: Document
+    scope: Node | None
+    nodes: Sequence[Node]
+
+
+def write_selector(
+    examples: Sequence[Example],
+    attribute: str | None = None,
+    many: bool = False,
+    label: str | None = None,
+    hint: str = "",
+) -> Selector | None:
+    """The best selector that is right on every example, or None if there is none.
+
+    An example without nodes is a place where it must match nothing. `label` is the text shown beside the nodes, and
+    `hint` holds words (the target's name, say) that make a class or id a good one to rely on.
+    """
+    shown = [example for example in examples if example.nodes]
+    if not shown:
+        return None
+    first = shown[0]
+    if first.document.kind != "html":
+        drafted = (example.document.selector_for(example.nodes[0], example.scope) for example in shown)
+        return next((found for found in drafted if _fit(found, examples, many) is not None), None)
+
+    writer = _Writer(shown, many, label, f"{label or ''} {hint}")
+    best: tuple[float, Selector] | None = None
+    for price, selector in writer.drafts():
+        if best and price >= best[0]:
+            break
+        surcharge = _fit(selector, examples, many)
+        if surcharge is not None and (best is None or price + surcharge < best[0]):
+            best = price + surcharge, selector
+    if best is None:
+        return None
+    kind, written = best[1].kind, best[1].text
+    if attribute:
+        written += f"::attr({attribute})" if kind == "css" else f"/@{attribute}"
+    return Selector(kind=kind, text=written)
+
+
+@lru_cache(20_000)
+def is_generated(name: str) -> bool:
+    """Whether a class or id looks made by a build tool or for one record, rather than chosen by a person."""
+    return bool(_GENERATED.search(name))
+
+
+@lru_cache(20_000)
+def is_styling(name: str) -> bool:
+    """Whether a class says how an element looks, or what state it is in, rather than what it is."""
+    return bool(_STYLING.search(name)) or not _IDENTIFIER.fullmatch(name)
+
+
+def _fit(selector: Selector, examples: Sequence[Example], many: bool) -> float | None:
+    """None if the selector is wrong somewhere; otherwise what to add to its price."""
+    surcharge = 0.0
+    for example in examples:
+        found = example.document.select(selector, example.scope)
+        wanted = [node.mem_id for node in example.nodes]
+        if [node.mem_id for node in found] == wanted:
+            continue
+        if many:
+            # Reading skips what is hidden or empty, so such matches do no harm.
+            kept = set(wanted)
+            if sum(node.mem_id in kept for node in found) < len(kept):
+                return None
+            if any(node.mem_id not in kept and text(node) and not is_hidden(node) for node in found):
+                return None
+        elif not found or not wanted or found[0].mem_id != wanted[0]:
+            return None
+        surcharge = INNER_TAG if many else FIRST_OF_SEVERAL
+    return surcharge
+
+
+class _Writer:
+    """Drafts selectors from what the examples' nodes, and their ancestors at each height, have in common."""
+
+    def __init__(self, examples: Sequence[Example], many: bool, label: str | None, hint: str) -> None:
+        self.many, self.label, self.hint = many, label, hint
+        self.scoped = examples[0].scope is not None
+        self.lines = [_lineage(node, example.scope) for example in examples for node in example.nodes]
+        self.first = self.lines[: len(examples[0].nodes)]
+        self.height = min(map(len, self.lines))
+
+    def drafts(self) -> list[tuple[float, Selector]]:
+        own = self._steps([line[0] for line in self.lines])
+        prices: dict[str, float] = {}
+        for price, css in (*own, *self._anchored(own), *self._labelled(own)):
+            prices[css] = min(price + PER_CHARACTER * len(css), prices.get(css, float("inf")))
+        cheapest = sorted((price, css) for css, price in prices.items())[:MOST_DRAFTS]
+        drafts = [(price, Selector(kind="css", text=css)) for price, css in (*cheapest, *self._paths())]
+        drafts += [(price, Selector(kind="xpath", text=path)) for price, path in self._exactly_labelled()]
+        return sorted(drafts, key=lambda draft: draft[0])
+
+    def _steps(self, nodes: Sequence[Node]) -> list[Draft]:
+        """Ways to name all of `nodes` without looking at their ancestors, cheapest first."""
+        nodes = list({node.mem_id: node for node in nodes}.values())
+        tags = {node.tag or "" for node in nodes}
+        tag = tags.pop() if len(tags) == 1 else ""
+        tag = tag if _IDENTIFIER.fullmatch(tag) else ""
+        shared = _names(nodes[0])
+        for node in nodes[1:]:
+            names = _names(node)
+            shared = {css: price for css, price in shared.items() if css in names}
+        priced = sorted(
+            (TELLING + (1 - told) / 2 if price <= NAMED and (told := coverage(self.hint, css)) else price, css)
+            for css, price in shared.items()
+        )
+        steps = [*priced, *((price + 0.2, tag + css) for price, css in priced[:STEPS_PER_ANCHOR] if tag)]
+        steps += [(max(a, b) + 1, one + two) for (a, one), (b, two) in zip(priced[:3], priced[1:4], strict=False)]
+        steps.append((_LANDMARKS.get(tag, BARE), tag) if tag else (STYLING, "*"))
+        for kind, positions in (("child", map(_child_position, nodes)), ("of-type", map(_type_position, nodes))):
+            if (tag or kind == "child") and len(nodes) <= MOST_DRAFTS and len(places := set(positions)) == 1:
+                steps.append((POSITION + (kind != "child") / 10, f"{tag}:nth-{kind}({places.pop()})"))
+        if self.many:
+            steps += [(price + NAMED, css + rest) for price, css in sorted(steps)[:2] for rest in _exclusions(nodes)]
+        return sorted(steps)
+
+    def _anchored(self, own: list[Draft]) -> Iterator[Draft]:
+        """An ancestor's name, then the way down from it."""
+        inner = _inner(own)
+        between: list[str] = []
+        nearer: list[Draft] = []
+        for height in range(1, min(self.height, ANCHOR_HEIGHT)):
+            steps = self._steps([line[height] for line in self.lines])
+            anchors = steps[:STEPS_PER_ANCHOR] + [step for step in steps[STEPS_PER_ANCHOR:] if ":nth-" in step[1]]
+            for anchor_price, anchor in anchors:
+                base = anchor_price + height / 10
+                for price, css in inner:
+                    yield base + price, f"{anchor} {css}"
+                    yield base + price + 0.3 + len(between) / 2, " > ".join([anchor, *between, css])
+                if anchor_price <= NAMED:
+                    yield from ((base + price, f"{anchor} {css}") for price, css in nearer)
+            if height <= 2:
+                nearer += [
+                    (step_price + price + 1, " > ".join([step, *between, css]))
+                    for step_price, step in _inner(steps)
+                    for price, css in inner[:2]
+                ]
+            tags = {line[height].tag for line in self.lines}
+            between.insert(0, _tag(self.lines[0][height]) if len(tags) == 1 else "*")
+        # Nodes at different depths, such as the items of nested lists, can still share an ancestor.
+        shared = [node for node in self.first[0][1:] if all(node.mem_id in _ids(line) for line in self.first[-1:])]
+        if len({len(line) for line in self.lines}) > 1:
+            for ancestor in shared[:LABEL_HEIGHT]:
+                for anchor_price, anchor in self._steps([ancestor])[:STEPS_PER_ANCHOR]:
+                    yield from ((anchor_price + price + 1, f"{anchor} {css}") for price, css in inner)
+
+    def _find_label(self) -> tuple[int, Node, Node, str] | None:
+        """The height of the value's branch, the label's branch beside it, the label's element and its text."""
+        key = label_key(self.label or "")
+        for height, branch in enumerate(self.first[0][:LABEL_HEIGHT] if key else ()):
+            for sibling in islice(_earlier(branch), 3):
+                for node in (
+                    islice(sibling.traverse(include_text=True), LABEL_SEARCH) if sibling.is_element_node else [sibling]
+                ):
+                    words = (node.text_content or "").strip()
+                    if node.parent and words and label_key(words) == key and not re.search(r'["\\\n]', words):
+                        return height, sibling, node.parent, words
+        return None
+
+    def _labelled(self, own: list[Draft]) -> Iterator[Draft]:
+        found = self._find_label()
+        if found is None:
+            return
+        height, beside, holder, words = found
+        line = self.first[0]
+        branch, contains = line[height], f'{_tag(holder)}:contains("{words.rstrip(": *")}")'
+        if not beside.is_element_node:
+            start = f"{contains} > {_tag(branch)}"
+        else:
+            joint = (
+                "+" if next(node for node in _earlier(branch) if node.is_element_node).mem_id == beside.mem_id else "~"
+            )
+            left = contains if holder.mem_id == beside.mem_id else f"{_tag(beside)}:has({contains})"
+            start = f"{left} {joint} {_tag(branch)}"
+        ways = (
+            [(LABELLED, start)] if height == 0 else [(LABELLED + price, f"{start} {css}") for price, css in _inner(own)]
+        )
+        if height:
+            ways.append((LABELLED + height, " > ".join([start, *map(_tag, reversed(line[:height]))])))
+        yield from ways
+        for ancestor in line[height + 1 : height + LABEL_HEIGHT]:
+            for anchor_price, anchor in self._steps([ancestor])[:1]:
+                yield from ((anchor_price + price, f"{anchor} {css}") for price, css in ways)
+
+    def _exactly_labelled(self) -> Iterator[Draft]:
+        """XPath can ask for a whole label, where `:contains("Paid")` would also find `Paid on`."""
+        found = self._find_label()
+        if found is None or not found[1].is_element_node:
+            return
+        height, beside, holder, words = found
+        line = self.first[0]
+        test = f'text()[normalize-space()="{words}"]'
+        test = test if holder.mem_id == beside.mem_id else f".//{test}"
+        down = "".join(f"/{_tag(node)}" for node in reversed(line[:height]))
+        start = ".//" if self.scoped else "//"
+        yield STYLING, f"{start}{_tag(beside)}[{test}]/following-sibling::{_tag(line[height])}[1]{down}"
+
+    def _paths(self) -> Iterator[Draft]:
+        """The last resort: every step down from some ancestor, by position wherever the nodes agree on one."""
+        steps: list[str] = []
+        for height in range(self.height):
+            named = self._steps([line[height] for line in self.lines])
+            if steps:
+                yield 2 * POSITION + height, " > ".join([named[0][1], *steps])
+            placed = [css for _, css in named if ":nth-" in css and ":not" not in css]
+            steps.insert(0, placed[-1] if placed else named[0][1])
+        yield 2 * POSITION + self.height, " > ".join(steps)
+
+
+def _inner(steps: list[Draft]) -> list[Draft]:
+    """The steps worth trying below an anchor, where a bare tag is enough."""
+    bare = [(INNER_TAG, css) for _, css in steps if _IDENTIFIER.fullmatch(css)]
+    special = [step for step in steps[STEPS_PER_ANCHOR:] if ":n" in step[1]]
+    return bare + [step for step in steps[:STEPS_PER_ANCHOR] if not _IDENTIFIER.fullmatch(step[1])] + special
+
+
+def _names(node: Node) -> dict[str, float]:
+    """Each class, id and naming attribute of a node as CSS, with its price."""
+    names: dict[str, float] = {}
+    for attribute, value in node.attributes.items():
+        if attribute == "selected":
+            names["[selected]"] = 0.0  # Which option it is changes from record to record; that it is chosen doesn't.
+        elif attribute == "checked" and node.attributes.get("type") == "radio":
+            names["[checked]"] = 0.0
+        elif not value:
+            continue
+        elif attribute == "class":
+            for name in filter(_IDENTIFIER.fullmatch, value.split()):
+                if module := _MODULE_CLASS.fullmatch(name):
+                    if is_generated(name) or name[-5:] != name[-5:].lower():
+                        names[f'[class*="{module[1]}"]'] = NAMED
+                        continue
+                names[f".{name}"] = GENERATED if is_generated(name) else STYLING if is_styling(name) else NAMED
+        elif attribute == "id":
+            if _IDENTIFIER.fullmatch(value) and not is_generated(value):
+                names[f"#{value}"] = STYLING if value[-1].isdigit() else DECLARED
+        elif attribute == "aria-colindex" and value.isdigit():
+            names[f'[aria-colindex="{value}"]'] = POSITION - 1
+        elif _IDENTIFIER.fullmatch(attribute) and _PLAIN_VALUE.fullmatch(value) and not is_generated(value):
+            if attribute in _NAMING_ATTRIBUTES or re.match(r"data-(test|qa|cy|field|label|col|name|th$)", attribute):
+                names[f'[{attribute}="{value}"]'] = DECLARED
+            elif attribute.startswith("data-") and not _UNSTABLE_ATTRIBUTE.search(attribute):
+                names[f'[{attribute}="{value}"]'] = STYLING - 1
+    return names
+
+
+def _exclusions(nodes: Sequence[Node]) -> Iterator[str]:
+    """Ways to leave out siblings that aren't wanted, such as a heading or a totals row among the records."""
+    wanted, parent = _ids(nodes), nodes[0].parent
+    others = [
+        node for node in (parent.iter() if parent else ()) if node.tag == nodes[0].tag and node.mem_id not in wanted
+    ]
+    if not others or len(nodes) < 2:
+        return
+    used = {css for node in nodes for css in _names(node)}
+    marks = [
+        min(((price, css) for css, price in _names(node).items() if css not in used), default=None) for node in others
+    ]
+    if all(marks) and len(distinct := {mark[1] for mark in marks if mark}) <= STEPS_PER_ANCHOR:
+        yield "".join(f":not({css})" for css in sorted(distinct))
+    yield from (f":has(> {_tag(child)})" for child in islice(nodes[0].iter(), 1) if child.is_element_node)
+    if len(others) <= 2:
+        yield from (":not(:first-child)", ":not(:last-child)", ":not(:first-child):not(:last-child)")
+
+
+def _lineage(node: Node, scope: Node | None) -> list[Node]:
+    """A node and its ancestors, up to but without the scope."""
+    line, stop = [node], scope.mem_id if scope else None
+    while line[-1].mem_id != stop and (parent := line[-1].parent) and parent.is_element_node and parent.mem_id != stop:
+        line.append(parent)
+    return line
+
+
+def _earlier(node: Node) -> Iterator[Node]:
+    """The elements and non-blank texts before a node among its siblings, nearest first."""
+    sibling = node.prev
+    while sibling is not None:
+        if sibling.is_element_node or (sibling.text_content or "").strip():
+            yield sibling
+        sibling = sibling.prev
+
+
+def _ids(nodes: Sequence[Node]) -> set[int]:
+    return {node.mem_id for node in nodes}
+
+
+def _tag(node: Node) -> str:
+    return node.tag if node.tag and _IDENTIFIER.fullmatch(node.tag) else "*"
+
+
+def _child_position(node: Node) -> int:
+    return 1 + sum(sibling.is_element_node for sibling in _earlier(node))
+
+
+def _type_position(node: Node) -> int:
+    return 1 + sum(sibling.tag == node.tag for sibling in _earlier(node))

@@ -1,0 +1,172 @@
+"""Words: how alike two labels are, and how well a label answers a description.
+
+Labels are compared word by word. Two words match fully when they share a stem, and in part when `kin.txt` puts them on
+one line (synonyms, abbreviations and translations) or when one is a slight misspelling or a part of the other.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from functools import cache, lru_cache
+from importlib.resources import files
+
+from rapidfuzz import fuzz
+
+KIN = 0.85  # A synonym or translation is nearly the word itself, but the word itself must win a tie.
+LOOKALIKE = 0.7  # A shared beginning or a compound's part is a hint, weaker than a listed kin.
+LOOKALIKE_RATIO = 84  # One letter in six may differ: "colour" and "color", but not "paid" and "said".
+GENERIC_WEIGHT = 0.35  # "Amount billed" and "Amount paid" share a word, but not the one that tells them apart.
+OPPOSED = 0.3  # What is left of a match when the labels also hold opposites, as "Start date" and "End date" do.
+SHORTEST_STEM = 3
+SHORTEST_PART = 5  # Shorter words turn up inside unrelated ones by chance.
+CACHED = 50_000
+
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_WORD = re.compile(r"[^\W\d_]+|\d+|[#%]")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_ENDINGS = ("ations", "ation", "ments", "ment", "ings", "ing", "ies", "ied", "ed", "es", "s", "e", "y")
+
+
+@lru_cache(CACHED)
+def tokens(text: str) -> tuple[str, ...]:
+    """The words of a label or an identifier, in lower case and without accents: `filedOn` gives `filed`, `on`."""
+    spaced = _CAMEL.sub(" ", text).casefold()
+    if not spaced.isascii():
+        spaced = _ACCENT.sub("", unicodedata.normalize("NFKD", spaced))
+    return tuple(_WORD.findall(spaced))
+
+
+def label_key(text: str) -> str:
+    """A label without its case, accents and punctuation, so that `Filed on:` equals `FILED ON *`."""
+    return " ".join(tokens(text))
+
+
+@lru_cache(CACHED)
+def stem(word: str) -> str:
+    """A word without its English ending: `shipped`, `shipping` and `shipment` all give `ship`."""
+    for ending in _ENDINGS:
+        if word.endswith(ending) and len(word) - len(ending) >= SHORTEST_STEM and not word.endswith("ss"):
+            word = word.removesuffix(ending)
+            break
+    return word[:-1] if len(word) > SHORTEST_STEM and word[-1] == word[-2] else word
+
+
+@lru_cache(CACHED)
+def stems(text: str) -> tuple[str, ...]:
+    """The stems of the words that carry meaning, in order and once each. A label of filler alone keeps it."""
+    words = tokens(text)
+    meaningful = [
+        word
+        for word in words
+        if word not in _lexicon().filler and (len(word) > 1 or not word.isascii() or not word.isalpha())
+    ]
+    return tuple(dict.fromkeys(map(stem, meaningful or words)))
+
+
+@lru_cache(CACHED)
+def word_similarity(a: str, b: str) -> float:
+    """How alike two stems are, from 0 to 1."""
+    if a == b:
+        return 1.0
+    lexicon = _lexicon()
+    if (a, b) in lexicon.opposites:
+        return 0.0
+    if lexicon.meanings.get(a, frozenset()) & lexicon.meanings.get(b, frozenset()):
+        return KIN
+    if _meanings_within(a) & _meanings_within(b):
+        return LOOKALIKE
+    short, long = sorted((a, b), key=len)
+    if len(short) < SHORTEST_PART - 1 or short.isdigit():
+        return 0.0
+    is_part = long.startswith(short) or (len(short) >= SHORTEST_PART and long.endswith(short))
+    return LOOKALIKE if is_part or fuzz.ratio(a, b) >= LOOKALIKE_RATIO else 0.0
+
+
+@lru_cache(CACHED)
+def label_similarity(a: str, b: str) -> float:
+    """How alike two labels are, from 0 to 1. Every word of each counts, so `Paid` is only half of `Paid by`."""
+    left, right = stems(a), stems(b)
+    if not left or not right:
+        return 0.0
+    if "".join(tokens(a)) == "".join(tokens(b)):
+        return 1.0
+    return (_covered(left, right) + _covered(right, left)) / 2 * _agreement(left, right)
+
+
+@lru_cache(CACHED)
+def description_similarity(description: str, label: str) -> float:
+    """How well a label answers a description, from 0 to 1.
+
+    A description says more than a label does, so it matters most that the label's words are all in it.
+    """
+    told, shown = stems(description), stems(label)
+    if not told or not shown:
+        return 0.0
+    return (0.7 * _covered(shown, told) + 0.3 * _covered(told, shown)) * _agreement(told, shown)
+
+
+def coverage(words: str, text: str) -> float:
+    """The share of `words` that `text` holds too, itself or as kin, from 0 to 1."""
+    wanted, found = stems(words), stems(text)
+    return _covered(wanted, found) if wanted and found else 0.0
+
+
+def opposed(a: str, b: str) -> bool:
+    """Whether two labels name opposites, as `Net price` and `Gross price` do."""
+    return _agreement(stems(a), stems(b)) < 1
+
+
+def _covered(words: tuple[str, ...], by: tuple[str, ...]) -> float:
+    generic = _lexicon().generic
+    weights = [GENERIC_WEIGHT if word in generic else 1.0 for word in words]
+    matches = (max(word_similarity(word, other) for other in by) for word in words)
+    return sum(weight * match for weight, match in zip(weights, matches, strict=True)) / sum(weights)
+
+
+def _agreement(left: tuple[str, ...], right: tuple[str, ...]) -> float:
+    opposites = _lexicon().opposites
+    clash = any((a, b) in opposites for a in left if a not in right for b in right if b not in left)
+    return OPPOSED if clash else 1.0
+
+
+@lru_cache(CACHED)
+def _meanings_within(word: str) -> frozenset[int]:
+    """A word's own meanings or, for a compound that isn't listed (`Lieferdatum`), those of its two ends."""
+    meanings = _lexicon().meanings
+    if word in meanings:
+        return meanings[word]
+    ends = (part for size in range(SHORTEST_PART, len(word)) for part in (word[:size], word[-size:]))
+    return frozenset().union(*(meanings.get(stem(part), ()) for part in ends))
+
+
+class _Lexicon:
+    """`kin.txt`, indexed by stem."""
+
+    def __init__(self, text: str) -> None:
+        sections: dict[str, list[str]] = defaultdict(list)
+        name = ""
+        for line in text.splitlines():
+            if line.startswith("["):
+                name = line.strip("[]")
+            elif line and not line.startswith(";"):
+                sections[name].append(line)
+
+        def stemmed(line: str) -> set[str]:
+            return {stem(word) for word in tokens(line)}
+
+        meanings: dict[str, set[int]] = defaultdict(set)
+        for number, line in enumerate(sections["generic"] + sections["kin"]):
+            for word in stemmed(line):
+                meanings[word].add(number)
+        self.meanings = {word: frozenset(numbers) for word, numbers in meanings.items()}
+        self.filler = frozenset(tokens(" ".join(sections["filler"])))
+        self.generic = frozenset(stemmed(" ".join(sections["generic"])))
+        self.opposites: set[tuple[str, str]] = set()
+        for line in sections["opposites"]:
+            left, right = map(stemmed, line.split("/"))
+            self.opposites.update(pair for a in left for b in right for pair in ((a, b), (b, a)))
+
+
+@cache
+def _lexicon() -> _Lexicon:
+    return _Lexicon(files("driftkit.heal").joinpath("kin.txt").read_text("utf-8"))
