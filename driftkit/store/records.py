@@ -1,0 +1,226 @@
+"""What goes into the store and what comes out. Times are aware; memory, lessons and reports are opaque text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Literal
+
+from driftkit.errors import DriftkitError, Refused, RunFailed
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+RunStatus = Literal["landed", "held", "failed", "skipped", "discarded"]
+HealStatus = Literal["pending", "approved", "discarded", "revoked"]
+Action = Literal["promote", "discard", "revoke"]
+Clock = Callable[[], datetime]
+
+Teach = Callable[[str | None], str]
+"""Maps a table's stored memory to the new one. It runs inside the transaction, so it must not call the store."""
+
+Unteach = Callable[[str | None, tuple[str, ...]], str]
+"""The same for a discard. It is also given the ids of the heals that the discard rejects: those still pending."""
+
+
+class StorageFailed(DriftkitError):
+    """The state or the files can't be read or written: a full disk, a server that is down, a missing file."""
+
+
+class NewerWarehouse(Refused):
+    """The warehouse was written by a later release."""
+
+
+class Busy(RunFailed):
+    """Another build holds the table's lease."""
+
+
+class LeaseLost(RunFailed):
+    """This build's lease expired and passed to another, so it may no longer commit."""
+
+
+@dataclass(frozen=True)
+class Window:
+    """The days that a run covered, both ends included."""
+
+    start: date
+    end: date
+    column: str | None = None
+    """The field that dates a row. Without one, a row belongs to the window in which it was fetched."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """One run of one table, as the pipeline hands it over."""
+
+    run_id: str
+    """Unique in the warehouse: each table of a build has its own."""
+    status: RunStatus
+    started_at: datetime
+    finished_at: datetime
+    reason: str = ""
+    pages: int = 0
+    complete: bool = True
+    """Every page (of the window) was read, or is among `unchanged_urls` or `gone_urls`."""
+    window: Window | None = None
+    watermark: date | None = None
+    """Where the table's watermark advances to if the run lands."""
+    gone_urls: Collection[str] = ()
+    unchanged_urls: Collection[str] = ()
+    """Pages that were not read again (304, same body, skipped parent). They keep their rows."""
+    full_refresh: bool = False
+    promotable: bool = True
+    lesson: str = ""
+    report: str = "{}"
+
+
+@dataclass(frozen=True)
+class PageRecord:
+    """What lets a later run skip a landed page."""
+
+    url: str
+    fetched_at: datetime
+    digest: str = ""
+    etag: str | None = None
+    last_modified: str | None = None
+    note: str = ""
+    """The pipeline's own, such as the digest of the parent row."""
+
+
+@dataclass(frozen=True)
+class HealEvent:
+    """A heal that a run proposed. It is approved if the run lands, and pending otherwise."""
+
+    heal_id: str
+    target: str
+    rung: str
+    confidence: float
+    old: str | None
+    new: str
+    detail: str = "{}"
+
+
+@dataclass(frozen=True)
+class CheckRecord:
+    name: str
+    severity: str
+    passed: bool
+    observed: str = ""
+    description: str = ""
+    failing: pa.Array | None = None
+    """Indexes into the run's rows. Those rows are kept in `driftkit.failures`; listings leave this None."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    who: str
+    when: datetime
+    why: str = ""
+
+
+@dataclass(frozen=True)
+class Message:
+    """An entry of the outbox. A second message with the same key is dropped, also after the first was sent."""
+
+    key: str
+    kind: str
+    body: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """What landing a run did to its table."""
+
+    new: int = 0
+    changed: int = 0
+    gone: int = 0
+    unchanged: int = 0
+    outdated: int = 0
+    """Rows of a promoted run that didn't become current, because the table has newer knowledge of them."""
+    first: bool = False
+    """The table had never landed."""
+    notes: tuple[str, ...] = ()
+    """Changes to the table's columns, in words."""
+
+
+@dataclass(frozen=True)
+class Revocation:
+    """What revoking a heal did to its table."""
+
+    versions: int
+    """Sightings withdrawn from history."""
+    restored: int
+    """Rows that went back to an earlier version, or came back."""
+    removed: int
+    """Rows that were only ever read under the heal."""
+    run_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Compaction:
+    files_before: int
+    files_after: int
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """A run in the log. A promoted run's status is `landed`, and it has a decision."""
+
+    run_id: str
+    table_id: str
+    status: RunStatus
+    reason: str
+    started_at: datetime
+    finished_at: datetime
+    landed_at: datetime | None
+    pages: int
+    rows: int
+    complete: bool
+    window: Window | None
+    promotable: bool
+    heal_ids: tuple[str, ...]
+    """The heals that it proposed."""
+    change: Change | None
+    decision: Decision | None
+    lesson: str
+    """Filled in by `Store.run` only: listings leave it empty."""
+    report: str
+
+
+@dataclass(frozen=True)
+class StoredHeal:
+    """A heal in the log, once however many runs proposed it. `event` and `run_id` are the latest of those."""
+
+    table_id: str
+    status: HealStatus
+    event: HealEvent
+    run_id: str
+    runs: int
+    first_seen: datetime
+    last_seen: datetime
+    decision: Decision | None
+
+
+@dataclass(frozen=True)
+class StoredCheck:
+    table_id: str
+    run_id: str
+    checked_at: datetime
+    check: CheckRecord
+
+
+@dataclass(frozen=True)
+class StoredDecision:
+    table_id: str
+    action: Action
+    subject: str
+    """A run's id, or for `revoke` a heal's."""
+    decision: Decision
+
+
+@dataclass(frozen=True)
+class Blob:
+    name: str
+    size: int
+    modified: datetime
