@@ -1,0 +1,55 @@
+"""The YAML of a data repo: its models, its loader and table selection."""
+
+from driftkit.spec.auth import Auth
+from driftkit.spec.base import Duration, Model, format_duration, format_share, parse_duration
+from driftkit.spec.contract import ColumnContract, Contract, Freshness, RowCount, Rule, Severity, Shift
+from driftkit.spec.field import Clean, Field, FieldType
+from driftkit.spec.navigation import Navigate
+from driftkit.spec.project import Place, Project, warnings
+from driftkit.spec.scope import Scope
+from driftkit.spec.selector import Selector
+from driftkit.spec.settings import Browser, Deployment, Settings, Union
+from driftkit.spec.source import Healing, LanguageModel, Source
+from driftkit.spec.table import Table, table_from
+from driftkit.spec.target import Target
+from driftkit.spec.templates import BadTemplate, MissingVariable, render
+from driftkit.spec.values import suggest
+
+__all__ = [
+    "Auth",
+    "BadTemplate",
+    "Browser",
+    "Clean",
+    "ColumnContract",
+    "Contract",
+    "Deployment",
+    "Duration",
+    "Field",
+    "FieldType",
+    "Freshness",
+    "Healing",
+    "LanguageModel",
+    "MissingVariable",
+    "Model",
+    "Navigate",
+    "Place",
+    "Project",
+    "RowCount",
+    "Rule",
+    "Scope",
+    "Selector",
+    "Settings",
+    "Severity",
+    "Shift",
+    "Source",
+    "Table",
+    "Target",
+    "Union",
+    "format_duration",
+    "format_share",
+    "parse_duration",
+    "render",
+    "suggest",
+    "table_from",
+    "warnings",
+]

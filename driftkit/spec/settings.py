@@ -1,0 +1,56 @@
+"""driftkit.yml: what holds for the whole project."""
+
+from typing import Any
+
+from pydantic import Field
+
+from driftkit.spec.base import Model, Words
+from driftkit.spec.source import SourceDefaults
+
+
+class Deployment(Model):
+    """Where a warehouse lives. Its values are rendered only when it is opened, so they may use `env_var()`."""
+
+    state: str | None = None
+    """The SQLAlchemy URL of the state database. Left out: SQLite in warehouse/."""
+    storage: str | None = None
+    """The folder or URL that holds the Parquet files. Left out: warehouse/."""
+
+
+class Browser(Model):
+    """The browser for sources with `engine: browser`."""
+
+    executable: str | None = None
+    """The Chromium to start. Left out: the one on PATH, or else Playwright's own."""
+    endpoint: str | None = None
+    """A running browser to connect to instead."""
+    memory_limit: int = Field(default=2048, ge=128)
+    """The megabytes that it may use before it is restarted."""
+
+
+class Union(Model):
+    """One view over like tables."""
+
+    tables: Words = Field(min_length=1)
+    """Its tables, written as for `--select`: `"*.products"`, `tag:shop`."""
+    description: str = ""
+    """What a row is."""
+
+
+class Settings(Model):
+    """The project's driftkit.yml."""
+
+    name: str = Field(min_length=1)
+    """The project's name."""
+    vars: dict[str, Any] = {}
+    """Values for `{{ var('name') }}`. `--vars` overrides them."""
+    defaults: dict[str, Any] = Field(default={}, json_schema_extra={"$comment": SourceDefaults.__name__})
+    """Keys that every source starts from. Of `scope`, only `identity`, `rate_limit` and `concurrency`."""
+    unions: dict[str, Union] = {}
+    """Views over like tables, by name."""
+    targets: dict[str, Deployment] = {}
+    """Warehouses to choose from with `--target`."""
+    browser: Browser = Field(default_factory=Browser)
+    """The browser for sources with `engine: browser`."""
+    brokers: dict[str, tuple[str, ...]] = {}
+    """Commands that print a secret, by name, each as a list of arguments."""

@@ -1,0 +1,74 @@
+"""A source: one portal, what allows us to read it, and its tables."""
+
+from typing import Literal
+
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
+from driftkit.spec.auth import Auth
+from driftkit.spec.base import Model, Words
+from driftkit.spec.scope import Scope
+from driftkit.spec.table import Approve, Table
+from driftkit.spec.values import Cron, LocaleName, Timezone
+
+
+class LanguageModel(Model):
+    """A model behind an OpenAI-compatible endpoint."""
+
+    url: str
+    """The endpoint's base URL, such as `http://localhost:11434/v1`."""
+    name: str
+    """The model's name there."""
+    api_key_env: str | None = None
+    """The environment variable that holds its key, if it needs one."""
+
+
+class Healing(Model):
+    """How far healing may go by itself."""
+
+    approve: Approve = "review"
+    """`review` holds every first heal for a person; `proven` lands those that witnesses prove."""
+    ocr: bool = False
+    """Read labels from a screenshot when the markup has none."""
+    model: LanguageModel | None = None
+    """A model to ask where the other rungs abstain. The gate still judges its answer."""
+    facts: bool = False
+    """Let that model read `fact_of` fields out of other fields' text."""
+
+
+class SourceDefaults(Model):
+    """What sources can have in common."""
+
+    scope: Scope | None = None
+    """What may be read, on whose authority. Without a valid scope, no request is sent."""
+    engine: Literal["http", "browser"] = "http"
+    """Whether pages are fetched plainly or rendered in Chromium."""
+    locale: LocaleName | None = None
+    """Settles 03/04/2026 and 1.234 where the column itself can't, such as `en_US`."""
+    timezone: Timezone | None = None
+    """The time zone of timestamps that name none, and of schedules, such as `Europe/Berlin`."""
+    schedule: Cron | None = None
+    """When to build its tables, as cron."""
+    heal: Healing = Field(default_factory=Healing)
+    """How far healing may go by itself."""
+    tags: Words = ()
+    """Tags for all its tables."""
+    owner: str | None = None
+    """Who answers for it: `team:finance`, or an email address."""
+
+
+class Source(SourceDefaults):
+    """A file in sources/. Its stem is the source's name."""
+
+    description: str = ""
+    """What the portal is."""
+    extends: str | None = None
+    """A source to start from, or a template such as `_shop`. Its scope, auth and earlier names are not taken over."""
+    auth: Auth | None = None
+    """How to log in."""
+    tables: dict[str, Table] = Field(min_length=1)
+    """Its tables, by name."""
+    renamed_from: Words = ()
+    """Its earlier names, whose data and memory it keeps."""
+
+    name: SkipJsonSchema[str] = "s"
