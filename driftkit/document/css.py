@@ -1,0 +1,182 @@
+"""CSS selectors on the Lexbor tree, for all of a page's rows in one query."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from selectolax.lexbor import SelectolaxError
+
+from driftkit.document.page import UnreadablePage
+from driftkit.document.visible import Node, children, lineage
+
+_PSEUDO = re.compile(r"::(?:(text)|attr\(\s*['\"]?([^)'\"]+?)['\"]?\s*\))\s*$")
+_TOKEN = re.compile(r"""\\[0-9a-fA-F]{1,6}\s?|\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[\w.#:-]+|.""", re.S)
+_POSITIONAL = re.compile(r":(?:nth|first|last|only)-")
+
+Step = tuple[str, str]
+"""A combinator and the compound selector after it."""
+
+
+@dataclass(frozen=True)
+class Css:
+    """One selector of a comma-separated list, taken apart."""
+
+    query: str
+    steps: tuple[Step, ...]
+    anchored: bool
+    """It starts at the row: with `:scope` or a combinator, or it is only a pseudo-element."""
+    attribute: str | None
+    own_text: bool
+    """`a::text`: each text node directly inside."""
+    all_text: bool
+    """`a ::text`: each text node at any depth."""
+
+
+def _top_level(selector: str) -> Iterator[tuple[str, bool]]:
+    """Each token, and whether it stands outside all brackets."""
+    depth = 0
+    for token in _TOKEN.findall(selector):
+        depth += token in "(["
+        yield token, depth == 0
+        depth -= token in ")]"
+
+
+def split_list(selector: str) -> list[str]:
+    parts = [""]
+    for token, outside in _top_level(selector):
+        if outside and token == ",":
+            parts.append("")
+        else:
+            parts[-1] += token
+    return [part.strip() for part in parts]
+
+
+@lru_cache(maxsize=4096)
+def compile_css(selector: str) -> tuple[Css, ...]:
+    return tuple(map(_compile, split_list(selector)))
+
+
+def _compile(selector: str) -> Css:
+    attribute, wants_text, deep = None, False, False
+    if pseudo := _PSEUDO.search(selector):
+        wants_text, attribute, selector = bool(pseudo[1]), pseudo[2], selector[: pseudo.start()]
+        deep = selector in ("", "*") or selector.endswith((" ", " *"))
+        if deep and wants_text:
+            selector = selector.removesuffix("*")
+        elif selector.endswith(" "):
+            selector += "*"
+    selector = selector.strip().replace(":contains(", ":lexbor-contains(")
+    anchored = not selector or selector.startswith((":scope", ">", "+", "~"))
+    selector = selector.removeprefix(":scope")
+    steps: list[Step] = []
+    combinator: str | None = " "
+    for token, outside in _top_level(selector):
+        if outside and token in ">+~":
+            combinator = token
+        elif outside and token.isspace():
+            combinator = combinator or " "
+        elif combinator:
+            steps.append((combinator, token))
+            combinator = None
+        else:
+            steps[-1] = (steps[-1][0], steps[-1][1] + token)
+    return Css(selector, tuple(steps), anchored, attribute, wants_text and not deep, wants_text and deep)
+
+
+def query(scope: Node, selector: str) -> list[Node]:
+    try:
+        return scope.css(selector)
+    except SelectolaxError:
+        raise UnreadablePage(f"{selector!r} isn't a CSS selector that driftkit can apply") from None
+
+
+def common_ancestor(rows: Sequence[Node]) -> Node:
+    """The nearest element that holds every row."""
+    if len(rows) == 1:
+        return rows[0]
+    parents = {parent.mem_id: parent for row in rows if (parent := row.parent) is not None}
+    first, *others = parents.values()
+    chain = list(lineage(first)) or [rows[0]]
+    heights = {node.mem_id: height for height, node in enumerate(chain)}
+    top = len(chain) - 1
+    meetings = (next((heights[at.mem_id] for at in lineage(other) if at.mem_id in heights), top) for other in others)
+    return chain[max(meetings, default=0)]
+
+
+class Rows:
+    """A page's rows, indexed so that the matches of one query can be dealt out among them."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self.nodes = nodes
+        self.scope = common_ancestor(nodes)
+        self.ids = [node.mem_id for node in nodes]
+        self._places = {mem_id: place for place, mem_id in enumerate(self.ids)}
+        self._owners: dict[int, int | None] = dict(self._places)
+
+    def one_each(self, found: list[Node]) -> bool:
+        """Whether `found` is exactly one node inside each row, in order: the usual case."""
+        if len(found) != len(self.ids):
+            return False
+        if [node.parent.mem_id for node in found] == self.ids:  # type: ignore[union-attr]
+            return self._places.keys().isdisjoint([node.mem_id for node in found])
+        return all(node.mem_id not in self._places and self._owner(node) == at for at, node in enumerate(found))
+
+    def deal(self, css: Css, found: list[Node]) -> list[list[Node]]:
+        """Give each match to the nearest row around it.
+
+        A row is its own match only when nothing inside it is, and never by position: `div:nth-child(2)` means a
+        row's second part, not the second row.
+        """
+        dealt: list[list[Node]] = [[] for _ in self.ids]
+        selves = []
+        for node in found:
+            if node.mem_id in self._places:
+                selves.append(node)
+            elif (owner := self._owner(node)) is not None:
+                dealt[owner].append(node)
+        for node in () if _POSITIONAL.search(css.query) else selves:
+            place = self._places[node.mem_id]
+            dealt[place] = dealt[place] or [node]
+        return dealt
+
+    def _owner(self, node: Node) -> int | None:
+        climbed = []
+        at = node.parent
+        while at is not None and at.mem_id not in self._owners:
+            climbed.append(at.mem_id)
+            at = at.parent
+        owner = None if at is None else self._owners[at.mem_id]
+        for mem_id in climbed:
+            self._owners[mem_id] = owner
+        return owner
+
+    def walk(self, steps: Sequence[Step], starts: Sequence[Node | None]) -> list[list[Node]]:
+        """Follow the steps from each start. Sibling steps stop at the next row, which is another record."""
+        reached = [[] if start is None else [start] for start in starts]
+        sideways = any(combinator in "+~" for combinator, _ in steps)
+        scope = self.scope.parent if sideways and self.scope.mem_id in self._places else self.scope
+        for combinator, compound in steps:
+            wanted = {node.mem_id for node in query(scope or self.scope, compound)}
+            reached = [
+                list(
+                    {to.mem_id: to for at in nodes for to in self._step(at, combinator) if to.mem_id in wanted}.values()
+                )
+                for nodes in reached
+            ]
+        return reached
+
+    def _step(self, node: Node, combinator: str) -> list[Node]:
+        if combinator == ">":
+            return children(node)
+        if combinator == " ":
+            return node.css("*")[1:]
+        siblings = []
+        at = node.next
+        while at is not None and at.mem_id not in self._places:
+            if at.is_element_node:
+                siblings.append(at)
+                if combinator == "+":
+                    break
+            at = at.next
+        return siblings

@@ -1,0 +1,214 @@
+"""Tables and ARIA grids as columns: which cell stands where, and under which header."""
+
+import re
+from functools import cached_property
+
+from driftkit.document.visible import CONTROLS, Node, children, hides, lineage, text
+
+MAX_SPAN = 1000  # the HTML standard's cap on colspan
+_TABLE_ROLES = ("table", "grid", "treegrid")
+_CELL_ROLES = ("cell", "gridcell", "columnheader", "rowheader")
+_CELLS = ",".join(f"[role={role}]" for role in _CELL_ROLES)
+_ICON_CLASS = re.compile(r"(?:^|[\s_-])(?:icons?|symbols?|sr-only|visually-?hidden|screen-reader|tooltip)(?:$|[\s_-])")
+_SORT_CLASS = re.compile(r"sort|order", re.I)
+_SORT_MARKS = re.compile("[\u2190-\u21ff\u25b2-\u25c7\u2303\u2304\u2b06\u2b07\u2b0d\ufe0e\ufe0f\ue000-\uf8ff]")
+# A header in a table of its own sits in a wrapper or two beside the body's.
+_SPLIT_HEADER_REACH = 3
+
+
+def _role(node: Node) -> str | None:
+    return node.attrs.get("role") if node.is_element_node else None
+
+
+def table_of(node: Node) -> Node | None:
+    """The nearest table or ARIA grid around the node."""
+    return next((at for at in lineage(node) if at.tag == "table" or _role(at) in _TABLE_ROLES), None)
+
+
+def cell_of(node: Node) -> Node | None:
+    """The cell that the node is or is in."""
+    return next((at for at in lineage(node) if at.tag in ("td", "th") or _role(at) in _CELL_ROLES), None)
+
+
+def row_of(node: Node) -> Node | None:
+    return next((at for at in lineage(node) if at.tag == "tr" or _role(at) == "row"), None)
+
+
+def cells_of(row: Node) -> list[Node]:
+    if row.tag == "tr":
+        return [child for child in row.iter() if child.tag in ("td", "th")]
+    own = [cell for cell in row.css(_CELLS) if (around := row_of(cell)) is not None and around.mem_id == row.mem_id]
+    return own or children(row)
+
+
+def _number(cell: Node, name: str) -> int | None:
+    digits = (cell.attrs.get(name) or "").strip()
+    return int(digits) if digits.isdecimal() and len(digits) < 10 else None
+
+
+def span(cell: Node, name: str) -> int:
+    """A cell's `colspan` or `rowspan`. A rowspan of 0 reaches the end of its section."""
+    size = _number(cell, name if cell.tag in ("td", "th") else f"aria-{name}")
+    if name == "rowspan":
+        return 1 if size is None else size or 1 << 30
+    return min(size or 1, MAX_SPAN)
+
+
+def _is_decoration(node: Node) -> bool:
+    attributes = node.attributes
+    classes = attributes.get("class") or ""
+    if node.tag in CONTROLS or node.tag == "svg" or attributes.get("aria-hidden") == "true":
+        return True
+    if _ICON_CLASS.search(classes):
+        return True
+    return bool(_SORT_CLASS.search(classes)) and not any(map(str.isalpha, node.text()))
+
+
+def caption(node: Node) -> str:
+    """A header's or label's words, without icons, sort marks, filter boxes and a closing colon."""
+    words = text(node, _is_decoration) or text(node, lambda inner: inner.tag in CONTROLS)
+    words = " ".join(_SORT_MARKS.sub("", words).split()).rstrip(":：* ")
+    return words or (node.attrs.get("aria-label") or node.attrs.get("title") or "").strip()
+
+
+def _is_header(row: Node, first: bool) -> bool:
+    if row.parent is not None and row.parent.tag == "thead":
+        return True
+    cells = cells_of(row)
+    if any(_role(cell) == "columnheader" or cell.attrs.get("scope") == "col" for cell in cells):
+        return True
+    plain = [cell for cell in cells if cell.tag != "th"]
+    if len(plain) < len(cells):  # an empty corner is allowed, but "label, empty value" is no header
+        return not plain or (len(cells) > 2 * len(plain) and not any(map(text, plain)))
+    return first and len(cells) > 1 and all(map(_is_bold, cells))
+
+
+def _is_bold(cell: Node) -> bool:
+    bold = cell.css_first("b,strong")
+    return bold is not None and text(bold) == text(cell)
+
+
+class Grid:
+    """A table's cells by row and column. Build one for many look-ups; `header_of` serves for a few."""
+
+    def __init__(self, table: Node, through: Node | None = None) -> None:
+        """`through` is the last row that matters, which spares a look-up the rest of a long table."""
+        self.table = table
+        self.rows: list[Node] = []
+        self._slots: dict[int, dict[int, Node]] = {}
+        self._columns: dict[int, int] = {}
+        self._inherited: dict[int, list[Node]] = {}
+        hanging: list[tuple[Node, int]] = []
+        section = None
+        for row in self._own_rows():
+            if row.parent is not None and row.parent.mem_id != section:
+                section, hanging = row.parent.mem_id, []
+            hanging = self._place(row, hanging)
+            if through is not None and row.mem_id == through.mem_id:
+                break
+
+    def _own_rows(self) -> list[Node]:
+        if self.table.tag == "table":
+            return [row for part in self.table.iter() for row in part.iter() if row.tag == "tr"]
+        rows = self.table.css("[role=row],tr")
+        return [row for row in rows if (own := table_of(row)) and (own.mem_id == self.table.mem_id or row.tag == "tr")]
+
+    def _place(self, row: Node, hanging: list[tuple[Node, int]]) -> list[tuple[Node, int]]:
+        """Lay out a row around the cells that hang into it, and return those that hang on below."""
+        slots = {self._columns[cell.mem_id] + n: cell for cell, _ in hanging for n in range(span(cell, "colspan"))}
+        self.rows.append(row)
+        self._slots[row.mem_id] = slots
+        self._inherited[row.mem_id] = [cell for cell, _ in hanging]
+        hanging = [(cell, left - 1) for cell, left in hanging if left > 1]
+        column = 0
+        for cell in cells_of(row):
+            while column in slots:
+                column += 1
+            if row.tag != "tr" and (stated := _number(cell, "aria-colindex")):
+                column = min(stated, MAX_SPAN) - 1
+            self._columns[cell.mem_id] = column
+            for _ in range(span(cell, "colspan") if column < MAX_SPAN else 1):
+                slots[column] = cell
+                column += 1
+            if (height := span(cell, "rowspan")) > 1 and column <= MAX_SPAN:
+                hanging.append((cell, height - 1))
+        return hanging
+
+    @cached_property
+    def width(self) -> int:
+        return max((max(slots, default=-1) + 1 for slots in self._slots.values()), default=0)
+
+    @cached_property
+    def header_rows(self) -> list[Node]:
+        """The rows at the top that name the columns."""
+        rows: list[Node] = []
+        for row in self.rows:
+            if not _is_header(row, first=not rows):
+                break
+            rows.append(row)
+        return rows
+
+    @property
+    def body_rows(self) -> list[Node]:
+        return self.rows[len(self.header_rows) :]
+
+    def column_of(self, cell: Node) -> int | None:
+        """The first column that the cell covers, from 0."""
+        return self._columns.get(cell.mem_id)
+
+    def cell_at(self, row: Node, column: int) -> Node | None:
+        """The cell that covers this place, which may have begun above or to the left."""
+        return self._slots.get(row.mem_id, {}).get(column)
+
+    def starting_at(self, row: Node, column: int | None) -> Node | None:
+        cell = None if column is None else self.cell_at(row, column)
+        return cell if cell is not None and self.column_of(cell) == column else None
+
+    def inherited(self, row: Node) -> list[Node]:
+        """The cells of earlier rows that span into this one."""
+        return self._inherited.get(row.mem_id, [])
+
+    @cached_property
+    def headers(self) -> list[str | None]:
+        """Each column's header. Stacked headers are joined from the top: "Amount Paid"."""
+        own = self._own_headers()
+        return own if any(own) else self._headers_beside() or own
+
+    def _own_headers(self) -> list[str | None]:
+        stacks: list[list[str]] = [[] for _ in range(self.width)]
+        shown = [row for row in self.header_rows if not hides(row)] or self.header_rows
+        for row in shown:
+            cells = {cell.mem_id: cell for cell in self._slots[row.mem_id].values()}
+            if len(cells) == 1 and self.width > 1 and len(self._slots[row.mem_id]) > 1:
+                continue  # a title across the table
+            captions = {mem_id: caption(cell) for mem_id, cell in cells.items()}
+            for column, cell in self._slots[row.mem_id].items():
+                if (words := captions[cell.mem_id]) and words not in stacks[column]:
+                    stacks[column].append(words)
+        return [" ".join(stack) or None for stack in stacks]
+
+    def _headers_beside(self) -> list[str | None] | None:
+        """Scrolling grids keep their header in a table of its own, just before the body's."""
+        for around in list(lineage(self.table))[1 : _SPLIT_HEADER_REACH + 1]:
+            tables = around.css("table")
+            ids = [table.mem_id for table in tables]
+            if self.table.mem_id in ids[1:]:
+                other = Grid(tables[ids.index(self.table.mem_id) - 1])
+                # One more column is the gutter above the scroll bar.
+                if other.rows and other.width - self.width in (0, 1) and (len(other.rows) == 1 or not other.body_rows):
+                    return other._own_headers()[: self.width]
+                return None
+        return None
+
+    def header_of(self, cell: Node) -> str | None:
+        column = self.column_of(cell)
+        return None if column is None or column >= len(self.headers) else self.headers[column]
+
+
+def header_of(node: Node) -> str | None:
+    """The header of the column that the node stands in."""
+    cell = cell_of(node)
+    table = None if cell is None or cell.parent is None else table_of(cell.parent)
+    if cell is None or table is None:
+        return None
+    return Grid(table, through=row_of(cell)).header_of(cell)

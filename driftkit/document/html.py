@@ -1,0 +1,95 @@
+"""HTML pages, parsed into the tree that a browser would build."""
+
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+from urllib.parse import urljoin
+
+from selectolax.lexbor import LexborHTMLParser
+
+from driftkit.document import limits
+from driftkit.document.base import Document, Records
+from driftkit.document.css import Rows, compile_css, query
+from driftkit.document.html_records import HtmlRecords, Match, NoRecords, css_matches
+from driftkit.document.page import Page, UnreadablePage
+from driftkit.document.styles import mark_hidden
+from driftkit.document.visible import Node, children, lineage
+from driftkit.spec.selector import Selector
+
+if TYPE_CHECKING:
+    from driftkit.document.xpath import Mirror
+
+
+def tree_of(markup: str) -> Node:
+    root = LexborHTMLParser(markup).root
+    assert root is not None  # the parser supplies <html> to any input
+    return root
+
+
+class HtmlDocument(Document):
+    kind = "html"
+
+    def __init__(self, page: Page) -> None:
+        super().__init__(page)
+        markup = page.text()
+        limits.check_markup(page.url, markup)
+        self._root = tree_of(markup)
+        limits.check_tree(page.url, self._root)
+        if sheets := self._root.css("style"):
+            mark_hidden(self._root, sheets)
+
+    @property
+    def root(self) -> Node:
+        return self._root
+
+    @cached_property
+    def base_url(self) -> str:
+        if (base := self._root.css_first("base[href]")) is not None:
+            with suppress(ValueError):  # a browser ignores a malformed one too
+                return urljoin(self.url, (base.attributes["href"] or "").strip())
+        return self.url
+
+    @cached_property
+    def _mirror(self) -> "Mirror":
+        from driftkit.document.xpath import Mirror  # lxml is loaded only for XPath
+
+        return Mirror(self._root, self.url)
+
+    def _matches(self, selector: Selector, rows: Rows) -> list[list[Match]]:
+        if selector.kind == "css":
+            return css_matches(selector.text, rows)
+        if selector.kind == "xpath":
+            return [self._mirror.find(selector.text, row) for row in rows.nodes]
+        raise UnreadablePage(
+            f"{self.url} is HTML, but the selector {selector.text!r} is for JSON. "
+            "If the JSON is inside the page, name its script with `embedded`."
+        )
+
+    def records(self, rows: Selector | None) -> Records:
+        nodes = [self._root] if rows is None else self.select(rows)
+        return HtmlRecords(nodes, self._matches) if nodes else NoRecords()
+
+    def select(self, selector: Selector, within: Node | None = None) -> list[Node]:
+        if selector.kind == "json":
+            return []
+        if within is None and selector.kind == "css":
+            css, *others = compile_css(selector.text)
+            if not (others or css.anchored or css.attribute):
+                return query(self._root, css.query)
+        [matches] = self._matches(selector, Rows([within or self._root]))
+        return list({node.mem_id: node for node, _ in matches}.values())
+
+    def values(self, selector: Selector, within: Node | None = None) -> list[str]:
+        if selector.kind == "json":
+            return []
+        values: list[str] = HtmlRecords([within or self._root], self._matches).column(selector, many=True).values[0]
+        return values
+
+    def selector_for(self, node: Node, within: Node | None = None) -> Selector:
+        steps = []
+        for at in lineage(node):
+            if at.mem_id == (within or self._root).mem_id or at.parent is None:
+                break
+            place = [child.mem_id for child in children(at.parent)].index(at.mem_id) + 1
+            steps.append(f"{at.tag if (at.tag or '').isalnum() else '*'}:nth-child({place})")
+        return Selector(kind="css", text=" > ".join([":scope" if within else "html", *reversed(steps)]))

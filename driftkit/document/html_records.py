@@ -1,0 +1,247 @@
+"""Reads the rows of an HTML page a column at a time. This is the hot path of a build."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from driftkit.document.base import Column, Records
+from driftkit.document.css import Css, Rows, compile_css, query
+from driftkit.document.grid import Grid, cells_of, span, table_of
+from driftkit.document.visible import (
+    CONTROLS,
+    MAY_HIDE,
+    UNRENDERED,
+    Node,
+    collapse,
+    hides,
+    lineage,
+    picture_in,
+    text,
+)
+from driftkit.spec.selector import Selector
+
+Match = tuple[Node, str | None]
+"""An element, and the attribute or text node that was asked for; None stands for its visible text."""
+
+_BREAK = "\0"  # the parser never leaves one in a text node
+_BY_POSITION = re.compile(r"(td|th|\*|):nth-(child|of-type)\(\s*(\d+)\s*\)")
+_NOT_PLAIN = re.compile(rf"<(?:{'|'.join(sorted(UNRENDERED | CONTROLS | {'dialog'}))})[ >]")
+
+
+def css_matches(selector: str, rows: Rows) -> list[list[Match]]:
+    parts = [
+        [_with_values(css, nodes) for nodes in _find(css, rows)]  #
+        for css in compile_css(selector)
+    ]
+    if len(parts) == 1:
+        return parts[0]
+    order = {node.mem_id: place for place, node in enumerate((rows.scope.parent or rows.scope).traverse())}
+    merged = (
+        {(match[0].mem_id, match[1]): match for part in row for match in part} for row in zip(*parts, strict=True)
+    )
+    return [sorted(row.values(), key=lambda match: order.get(match[0].mem_id, 0)) for row in merged]
+
+
+def _find(css: Css, rows: Rows) -> list[list[Node]]:
+    return rows.walk(css.steps, rows.nodes) if css.anchored else rows.deal(css, query(rows.scope, css.query))
+
+
+def _with_values(css: Css, nodes: list[Node]) -> list[Match]:
+    if name := css.attribute:
+        found = ((node, node.attributes) for node in nodes)
+        return [(node, has[key] or "") for node, has in found if (key := name if name in has else name.lower()) in has]
+    if css.own_text or css.all_text:
+        inside = Node.iter if css.own_text else Node.traverse
+        texts = {at.mem_id: (node, at) for node in nodes for at in inside(node, include_text=True) if at.is_text_node}
+        return [(node, at.text_content or "") for node, at in texts.values()]
+    return [(node, None) for node in nodes]
+
+
+class NoRecords(Records):
+    nodes = ()
+
+    def __len__(self) -> int:
+        return 0
+
+    def column(self, selector: Selector, many: bool = False) -> Column:
+        return Column([], [])
+
+
+class HtmlRecords(Records):
+    def __init__(self, nodes: list[Node], matches: Callable[[Selector, Rows], list[list[Match]]]) -> None:
+        self.nodes = nodes
+        self._rows = Rows(nodes)
+        self._matches = matches
+        # One look at the rows' markup tells which of the slow, careful paths can be left out.
+        markup = self._rows.scope.html or ""
+        self._may_hide = "hidden" in markup or " style=" in markup or "<dialog" in markup
+        self._plain = not _NOT_PLAIN.search(markup)
+        self._in_table = nodes[0].tag == "tr"
+        self._has_spans = self._in_table and "span=" in markup
+        self._has_nested = self._in_table and markup.find("<table", 1) > 0
+        self._has_header_cells = self._in_table and "<th" in markup
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @cached_property
+    def _hiding(self) -> list[Node]:
+        return [node for node in self._rows.scope.css(MAY_HIDE) if hides(node)] if self._may_hide else []
+
+    @cached_property
+    def _hidden(self) -> set[int]:
+        hidden: set[int] = set()
+        for node in self._hiding:
+            if node.mem_id not in hidden:
+                hidden.update(inner.mem_id for inner in node.traverse())
+        return hidden
+
+    def column(self, selector: Selector, many: bool = False) -> Column:
+        if selector.kind == "css" and not (many or self._has_nested or self._grid):
+            css, *others = compile_css(selector.text)
+            if not (others or css.anchored or css.attribute or css.own_text or css.all_text):
+                found = query(self._rows.scope, css.query)
+                if self._rows.one_each(found) and not (self._hidden and any(n.mem_id in self._hidden for n in found)):
+                    return self._column_of(found)
+        matches = self._matches(selector, self._rows)
+        if self._has_nested and not many:
+            matches = [self._own_first(row, found) for row, found in zip(self.nodes, matches, strict=True)]
+        if self._grid and selector.kind == "css":
+            matches = self._across_spans(self._grid, selector.text, matches)
+        return self._careful_column(matches, many)
+
+    def _column_of(self, found: list[Node]) -> Column:
+        """The usual case: one shown match in each row, most of them a single run of text."""
+        values: list[str | None]
+        if self._plain and not self._hidden:
+            runs = [node.text(True, _BREAK) for node in found]
+            joined = "|".join(runs)
+            if _BREAK in joined:
+                values = [self._text(node) or None for node in found]
+            elif joined.isascii() and joined.isprintable() and "  " not in joined:
+                values = [run.strip() or None for run in runs]
+            else:
+                values = [collapse(run) or None for run in runs]
+        else:
+            values = [self._text(node) or None for node in found]
+        if None not in values:
+            return Column(values, found)
+        return Column(values, found, tuple(at for at, node in enumerate(found) if not values[at] and picture_in(node)))
+
+    @cached_property
+    def _intricate(self) -> set[int]:
+        """The elements that hold something hidden, unrendered or a form control."""
+        special = [] if self._plain else self._rows.scope.css(",".join(UNRENDERED | CONTROLS))
+        intricate: set[int] = set()
+        for node in special + self._hiding:
+            for at in lineage(node):
+                if at.mem_id in intricate:
+                    break
+                intricate.add(at.mem_id)
+        return intricate
+
+    def _text(self, node: Node) -> str:
+        if node.mem_id not in self._intricate:
+            run = node.text(True, _BREAK, False, True)
+            if _BREAK not in run:
+                return collapse(run)
+        return text(node)
+
+    def _careful_column(self, matches: list[list[Match]], many: bool) -> Column:
+        values: list[object] = []
+        nodes: list[Node | None] = []
+        pictures = []
+        for place, found in enumerate(matches):
+            shown = [match for match in found if match[0].mem_id not in self._hidden] if self._hidden else found
+            # An attribute or a text node was asked for by name, so it is read even where nothing is shown.
+            shown = shown or [match for match in found if match[1] is not None]
+            if not many:  # the white space between tags is a text node too, but never the one that is meant
+                shown = [match for match in shown if match[1] is None or match[1].strip()][:1] or shown[:1]
+            texts = [self._text(node) if value is None else collapse(value) for node, value in shown]
+            filled = [value for value in texts if value]
+            values.append(filled if many else filled[0] if filled else None)
+            nodes.append(shown[0][0] if shown else None)
+            if not filled and any(value is None and picture_in(node) for node, value in shown):
+                pictures.append(place)
+        return Column(values, nodes, tuple(pictures))
+
+    @staticmethod
+    def _own_first(row: Node, found: list[Match]) -> list[Match]:
+        """A row's own cells come before those of a table inside one of them."""
+        return sorted(
+            found, key=lambda match: next((at.mem_id for at in lineage(match[0]) if at.tag == "tr"), 0) != row.mem_id
+        )
+
+    @cached_property
+    def _grid(self) -> dict[int, Grid]:
+        """The grid of each row, by `mem_id`; empty unless some cell spans."""
+        if not self._has_spans:
+            return {}
+        spanning = self._rows.scope.css("[rowspan]:not([rowspan='1']),[colspan]:not([colspan='1'])")
+        tables = {table.mem_id: table for cell in spanning if (table := table_of(cell)) is not None}
+        grids = [Grid(table) for table in tables.values()]
+        return {row.mem_id: grid for grid in grids for row in grid.rows}
+
+    def _across_spans(self, grids: dict[int, Grid], selector: str, matches: list[list[Match]]) -> list[list[Match]]:
+        """A cell belongs to each row that it spans, and `td:nth-child(3)` is the third cell of a full row."""
+        css, *others = compile_css(selector)
+        if others or not css.steps or css.steps[0][0] in "+~":
+            return matches
+        position = _BY_POSITION.fullmatch(css.steps[0][1])
+        spanned = [(place, row, grids[row.mem_id]) for place, row in enumerate(self.nodes) if row.mem_id in grids]
+        if position is None:
+            hits = {node.mem_id for node in query(self._rows.scope, css.query)} if not css.anchored else set()
+            for place, row, grid in spanned:
+                inside = (node for cell in grid.inherited(row) for node in cell.css("*") if node.mem_id in hits)
+                matches[place] = matches[place] or _with_values(css, list(inside))
+            return matches
+        tag, counted, index = position[1].strip("*"), position[2], int(position[3]) - 1
+        columns: dict[int, int | None] = {}
+        for _, row, grid in sorted(spanned, key=lambda item: -len(cells_of(item[1]))):
+            if id(grid) not in columns:
+                full = [cell for cell in cells_of(row) if counted == "child" or cell.tag == tag]
+                columns[id(grid)] = grid.column_of(full[index]) if 0 <= index < len(full) else None
+        cells = [grid.starting_at(row, columns[id(grid)]) for _, row, grid in spanned]
+        starts = [cell if cell is not None and tag in ("", cell.tag) else None for cell in cells]
+        for (place, _, _), nodes in zip(spanned, self._rows.walk(css.steps[1:], starts), strict=True):
+            matches[place] = _with_values(css, nodes)
+        return matches
+
+    def filler(self, columns: Sequence[Column]) -> set[int]:
+        if any(map(hides, lineage(self._rows.scope))):
+            return set(range(len(self)))
+        skipped = {place for place, mem_id in enumerate(self._rows.ids) if mem_id in self._hidden}
+        if not any(all(column.values) for column in columns):
+            unread = (place for place in range(len(self)) if not any(column.values[place] for column in columns))
+            pictured = {place for column in columns for place in column.pictures}
+            skipped.update(place for place in unread if place not in pictured and not text(self.nodes[place]))
+        if self._in_table:
+            skipped |= self._header_rows() | self._banners(columns)
+        return skipped
+
+    def _header_rows(self) -> set[int]:
+        """Rows of header cells, and rows that repeat the table's header."""
+        headers = set()
+        if self._has_header_cells:
+            only_headers = self._rows.scope.css("tr:not(:has(> td))")
+            if self._rows.scope.css_first("td") is not None or len(self) == 1:
+                headers = {row.mem_id for row in only_headers + self._rows.scope.css("thead > tr")}
+        places = {place for place, mem_id in enumerate(self._rows.ids) if mem_id in headers}
+        table = table_of(self.nodes[0])
+        top = None if table is None else table.css_first("tr")
+        if top is None or (top.mem_id == self._rows.ids[0] and 0 not in places):
+            return places
+        heading = top.text(True, _BREAK, True, True)
+        if heading and self._rows.scope.text(True, _BREAK, True, True).count(heading):
+            places.update(at for at, row in enumerate(self.nodes) if row.text(True, _BREAK, True, True) == heading)
+        return places
+
+    def _banners(self, columns: Sequence[Column]) -> set[int]:
+        """Rows of one cell across the table, such as a group's title or "No results", that give at most one field."""
+        if not self._grid or len(columns) < 2:
+            return set()
+        cells = [cells_of(row) for row in self.nodes]
+        wide = {place for place, own in enumerate(cells) if len(own) == 1 and span(own[0], "colspan") > 1}
+        if len(wide) == len(self) > 1:
+            return set()
+        return {place for place in wide if sum(bool(column.values[place]) for column in columns) <= 1}

@@ -1,0 +1,157 @@
+"""What a page says about an element: its role, its name, its label and the headings over it."""
+
+from collections.abc import Iterator
+
+from driftkit.document.grid import caption, cell_of, cells_of, header_of, row_of
+from driftkit.document.visible import CONTROLS, UNRENDERED, Node, collapse, hides, lineage, names, text
+
+MAX_LABEL_LENGTH = 60  # longer text before a value is prose
+_LABEL_REACH = 4  # wrappers between a value and the element that stands beside its label
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_ROLES = {
+    **dict.fromkeys(_HEADINGS, "heading"),
+    **dict.fromkeys(("ul", "ol", "menu"), "list"),
+    **dict.fromkeys(("thead", "tbody", "tfoot"), "rowgroup"),
+    **dict.fromkeys(("fieldset", "details"), "group"),
+    **{tag: tag for tag in names("article button caption dialog figure form img main option table time")},
+    **{"aside": "complementary", "dd": "definition", "dt": "term", "footer": "contentinfo", "header": "banner"},
+    **{"li": "listitem", "nav": "navigation", "output": "status", "p": "paragraph", "progress": "progressbar"},
+    **{"section": "region", "select": "combobox", "summary": "button", "td": "cell", "textarea": "textbox"},
+    "tr": "row",
+}
+_INPUT_ROLES = {
+    **dict.fromkeys(("button", "submit", "reset", "image"), "button"),
+    **{"checkbox": "checkbox", "radio": "radio", "range": "slider", "number": "spinbutton", "search": "searchbox"},
+    "hidden": None,
+}
+_NAMED_BY_CONTENT = names("button cell columnheader gridcell heading link menuitem option rowheader tab term")
+
+
+def role(node: Node) -> str | None:
+    """The ARIA role, stated or implied by the tag; None for a generic element."""
+    attributes = node.attributes
+    if stated := (attributes.get("role") or "").split():
+        return stated[0].lower()
+    if node.tag == "a":
+        return "link" if "href" in attributes else None
+    if node.tag == "input":
+        return _INPUT_ROLES.get((attributes.get("type") or "").lower(), "textbox")
+    if node.tag == "th":
+        beside_data = node.parent is not None and any(cell.tag == "td" for cell in node.parent.iter())
+        scope = attributes.get("scope") or ("row" if beside_data else "col")
+        return "rowheader" if scope.startswith("row") else "columnheader"
+    return _ROLES.get(node.tag or "")
+
+
+def accessible_name(node: Node) -> str | None:
+    """What a screen reader calls the element: the main steps of the W3C's name computation."""
+    attributes = node.attributes
+    name = _stated_name(node) or attributes.get("alt")
+    if not name and role(node) in _NAMED_BY_CONTENT:
+        name = text(node, lambda inner: inner.attrs.get("aria-hidden") == "true")
+        if not name and (inner := node.css_first("[alt],[aria-label],svg title")) is not None:
+            name = inner.attrs.get("alt") or inner.attrs.get("aria-label") or inner.text()
+    if not name and (title := next((at for at in node.iter() if at.tag in ("caption", "legend")), None)) is not None:
+        name = text(title)
+    return collapse(name or attributes.get("title") or attributes.get("placeholder") or "") or None
+
+
+def _with_attribute(node: Node, tag: str, name: str, value: str) -> Node | None:
+    quoted = "".join(char if char.isalnum() else f"\\{ord(char):x} " for char in value)
+    return node.parser.css_first(f'{tag}[{name}="{quoted}"]')
+
+
+def _stated_name(node: Node) -> str | None:
+    attributes = node.attributes
+    labels = [_with_attribute(node, "", "id", name) for name in (attributes.get("aria-labelledby") or "").split()]
+    if name := " ".join(caption(label) for label in labels if label is not None) or attributes.get("aria-label"):
+        return collapse(name)
+    if node.tag not in CONTROLS and node.tag != "output":
+        return None
+    label = _with_attribute(node, "label", "for", node.id) if node.id else None
+    label = label or next((at for at in lineage(node) if at.tag == "label"), None)
+    return None if label is None else caption(label)
+
+
+def label_of(node: Node) -> str | None:
+    """The words that say what the node's value is: its column header, its term, its label, or "Label:" before it."""
+    if (cell := cell_of(node)) is not None and (label := _cell_label(cell)):
+        return label
+    for at in list(lineage(node))[:_LABEL_REACH]:
+        if at.tag in ("body", "html", "tr"):
+            break
+        stated = at.attrs.get("data-label") or (_stated_name(at) if role(at) not in ("link", "button") else None)
+        if label := stated or _label_before(at):
+            return collapse(label).rstrip(":： ") or None
+        if at.parent is None or any(text(before) for before in _before(at)):
+            break
+    return None
+
+
+def _cell_label(cell: Node) -> str | None:
+    row = row_of(cell)
+    cells = [] if row is None else cells_of(row)
+    header = header_of(cell)
+    if header is None and (stated := cell.attrs.get("data-label") or cell.attrs.get("data-title")):
+        return collapse(stated).rstrip(":： ")
+    place = next((place for place, other in enumerate(cells) if other.mem_id == cell.mem_id), 0)
+    if header is None and place:
+        before = cells[place - 1]
+        if before.tag == "th" or text(before).endswith((":", "：")) or (len(cells) == 2 and _looks_like_label(before)):
+            return caption(before)[:MAX_LABEL_LENGTH] or None
+    return header
+
+
+def _before(node: Node) -> Iterator[Node]:
+    at = node.prev
+    while at is not None:
+        if at.is_text_node or (at.is_element_node and at.tag not in UNRENDERED and not hides(at)):
+            yield at
+        at = at.prev
+
+
+def _looks_like_label(node: Node) -> bool:
+    if node.is_text_node:
+        return False
+    classes = (node.attrs.get("class") or "").lower()
+    return (
+        node.tag in ("label", "dt", "legend") or role(node) == "term" or "label" in classes or "key" in classes.split()
+    )
+
+
+def _label_before(node: Node) -> str | None:
+    if node.tag == "dd":
+        return next((caption(at) for at in _before(node) if at.tag == "dt"), None)
+    colon = False
+    for before in _before(node):
+        words = text(before)
+        if words in (":", "："):
+            colon = True
+        elif words:
+            named = colon or words.endswith((":", "：")) or _looks_like_label(before)
+            if not named or len(words) > MAX_LABEL_LENGTH:
+                return None
+            return words if before.is_text_node else caption(before)
+    return None
+
+
+def headings_of(node: Node) -> list[str]:
+    """The headings that the node stands under, nearest first, each of a higher level than the last."""
+    found: list[str] = []
+    level = 8
+    for at in lineage(node):
+        for before in _before(at):
+            if before.is_text_node:
+                continue
+            if before.tag in ("caption", "legend") and level == 8:
+                found.append(caption(before))
+                level = 7
+            # The headings inside an earlier section are that section's own.
+            wrapped = before.tag in ("div", "header", "hgroup") and len(before.text()) <= 4 * MAX_LABEL_LENGTH
+            for heading in reversed(before.css(",".join(_HEADINGS)) if wrapped else [before]):
+                if (rank := _HEADINGS.get(heading.tag or "", level)) < level and (words := caption(heading)):
+                    found.append(words)
+                    level = rank
+            if level == 1:
+                return found
+    return found

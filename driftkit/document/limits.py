@@ -1,0 +1,58 @@
+"""Limits on the size of a page's tree. Building one takes time that grows with the square of its depth."""
+
+import re
+from collections import defaultdict
+
+from driftkit.document.visible import Node, names
+from driftkit.errors import LimitExceeded
+
+MAX_DEPTH = 512  # where Chromium stops nesting, so no working page relies on more
+MAX_NODES = 2_000_000  # about a gigabyte of tree; a 100,000-row table of 10 columns has half as many
+# Below this many tags even the worst nesting parses in a fraction of a second, so the tree itself is measured.
+_ALWAYS_QUICK = 10_000
+
+_TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|textarea)\b.*?(?:</\1|\Z)|<(/?)([a-z][^\s/<>]*)([^<>]*)", re.S)
+_VOID = names("area base br col embed hr img input link meta param source track wbr html head body form")
+_CLOSED_BY_NEXT = names("a p li dd dt td th tr tbody thead tfoot option optgroup colgroup rt rp nobr button")
+_CONTAINERS = ("table", "ul", "ol", "dl")
+_TOO_DEEP = ">".join("*" * (MAX_DEPTH + 1))
+
+
+def too_deep(url: str) -> LimitExceeded:
+    return LimitExceeded(
+        f"{url} nests more than {MAX_DEPTH} deep, which is the limit. Check that it is the right page."
+    )
+
+
+def check_count(url: str, nodes: int) -> None:
+    if nodes > MAX_NODES:
+        raise LimitExceeded(f"{url} has more than {MAX_NODES:,} elements, which is the limit. Ask for smaller pages.")
+
+
+def check_markup(url: str, markup: str) -> None:
+    """Refuse, before parsing, a page that would take long to parse."""
+    tags = markup.count("<")
+    if tags <= _ALWAYS_QUICK:
+        return
+    check_count(url, tags - markup.count("</"))
+    stack: list[str] = []
+    opened: defaultdict[str, list[int]] = defaultdict(list)
+    for match in _TAG.finditer(markup.lower()):
+        _, closing, name, rest = match.groups()
+        if not name or name in _VOID or (rest.endswith("/") and (opened["svg"] or opened["math"])):
+            continue
+        if (places := opened[name]) and (closing or name in _CLOSED_BY_NEXT):
+            place = places[-1]
+            if closing or not any(opened[outer] and opened[outer][-1] > place for outer in _CONTAINERS):
+                while len(stack) > place:
+                    opened[stack.pop()].pop()
+        if not closing:
+            places.append(len(stack))
+            stack.append(name)
+            if len(stack) > 2 * MAX_DEPTH:  # only an estimate of what the parser will do, hence the slack
+                raise too_deep(url)
+
+
+def check_tree(url: str, root: Node) -> None:
+    if root.css_first(_TOO_DEEP) is not None:
+        raise too_deep(url)

@@ -1,0 +1,31 @@
+"""A fetched page: everything that reading it needs, so that a saved one replays exactly."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from w3lib.encoding import html_to_unicode
+
+from driftkit.errors import RunFailed
+
+
+class UnreadablePage(RunFailed):
+    """The body isn't in the format that it should be in, or a selector can't be applied to it."""
+
+
+@dataclass(frozen=True)
+class Page:
+    url: str
+    body: bytes = field(repr=False)
+    content_type: str
+    fetched_at: datetime
+    status: int = 200
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    """What led to this page: the parent's key, form values, a window's dates."""
+    etag: str | None = None
+    last_modified: str | None = None
+    link_header: str | None = None
+
+    def text(self) -> str:
+        """The body, decoded by its BOM, else its header, else its own declaration, else as UTF-8."""
+        return html_to_unicode(self.content_type, self.body)[1]

@@ -1,0 +1,124 @@
+"""What a browser shows of an element: whether it is hidden, and its text."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from selectolax.lexbor import LexborNode
+
+Node = LexborNode
+"""Its `==` compares markup, so two like cells are equal. Compare `mem_id` to tell nodes apart."""
+
+HIDDEN_MARK = "data-driftkit-hidden"
+"""The attribute put on elements that a style sheet hides, by the parser or by the browser engine."""
+
+
+def names(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+UNRENDERED = names("script style template noscript head title desc datalist rp iframe canvas video audio object")
+BLOCKS = names(
+    "address article aside blockquote br button caption center dd details dialog div dl dt fieldset figcaption figure "
+    "footer form h1 h2 h3 h4 h5 h6 header hr legend li main menu nav ol option p pre section summary table tbody td "
+    "tfoot th thead tr ul"
+)
+CONTROLS = names("input select textarea")
+MAY_HIDE = f"[hidden],[style],[{HIDDEN_MARK}],dialog"
+"""Matches every element for which `hides` can be true."""
+
+_DISPLAY = re.compile(r"(?:^|;)\s*display\s*:\s*([\w-]+)", re.I)
+_INVISIBLE = re.compile(r"(?:^|;)\s*visibility\s*:\s*(?:hidden|collapse)", re.I)
+# Soft hyphens, zero-width spaces and direction marks take no room. Joiners stay: they shape Persian and emoji.
+_ZERO_WIDTH = re.compile("[\u00ad\u200b\u200e\u200f\u061c\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+
+
+def collapse(raw: str) -> str:
+    """Runs of whitespace as one space, without the characters that take no room."""
+    return " ".join((raw if raw.isascii() else _ZERO_WIDTH.sub("", raw)).split())
+
+
+def hides(node: Node) -> bool:
+    """Whether this element's own attributes hide it. A hidden body is only waiting for its scripts."""
+    attributes = node.attributes
+    if node.tag in ("html", "body"):
+        return False
+    if style := attributes.get("style"):
+        if _INVISIBLE.search(style):
+            return True
+        if displays := _DISPLAY.findall(style):
+            return bool(displays[-1].lower() == "none")
+    return "hidden" in attributes or HIDDEN_MARK in attributes or (node.tag == "dialog" and "open" not in attributes)
+
+
+def lineage(node: Node) -> Iterator[Node]:
+    """The node and then its ancestors, up to `<html>`."""
+    at: Node | None = node
+    while at is not None and not at.is_document_node:
+        yield at
+        at = at.parent
+
+
+def children(node: Node) -> list[Node]:
+    """The child elements, without text and comments."""
+    return [child for child in node.iter() if child.is_element_node]
+
+
+def is_hidden(node: Node) -> bool:
+    """Whether a browser would leave the node out, because of itself or of an ancestor."""
+    if node.tag == "input" and (node.attributes.get("type") or "").lower() == "hidden":
+        return True
+    return any(at.is_element_node and (at.tag in UNRENDERED or hides(at)) for at in lineage(node))
+
+
+def text(node: Node, without: Callable[[Node], bool] | None = None) -> str:
+    """The node's visible text, collapsed. The node itself counts as shown; `without` drops elements inside it."""
+    tag = node.tag
+    if tag in CONTROLS:
+        return collapse(_control_value(node))
+    if tag == "-text":
+        return collapse(node.text_content or "")
+    parts: list[str] = []
+    pending: list[Node | None] = list(node.iter(include_text=True))[::-1]  # None stands for the end of a block
+    while pending:
+        at = pending.pop()
+        if at is None:
+            parts.append(" ")
+        elif (tag := at.tag) == "-text":
+            parts.append(at.text_content or "")
+        elif not at.is_element_node or tag in UNRENDERED or hides(at) or (without and without(at)):
+            continue
+        elif tag in CONTROLS:
+            parts.append(f" {_control_value(at)} " if _shows_value(at) else "")
+        else:
+            if tag in BLOCKS:
+                parts.append(" ")
+                pending.append(None)
+            pending.extend(list(at.iter(include_text=True))[::-1])
+    return collapse("".join(parts))
+
+
+def _input_type(node: Node) -> str:
+    return (node.attributes.get("type") or "text").lower() if node.tag == "input" else ""
+
+
+def _shows_value(control: Node) -> bool:
+    return _input_type(control) not in ("hidden", "checkbox", "radio", "image", "range", "color", "file")
+
+
+def _control_value(control: Node) -> str:
+    if control.tag == "textarea":
+        return control.text()
+    if control.tag == "select":
+        chosen = control.css("option[selected]")
+        if "multiple" not in control.attributes:
+            chosen = chosen[-1:] or control.css("option:not([disabled])")[:1]
+        return ", ".join(option.text().strip() for option in chosen)
+    kind = _input_type(control)
+    if kind in ("checkbox", "radio"):
+        return "true" if "checked" in control.attributes else "false"
+    return "" if kind == "password" else control.attributes.get("value") or ""
+
+
+def picture_in(node: Node) -> Node | None:
+    """The first picture that the node is or shows."""
+    return next((found for found in node.css("img,canvas,svg") if not hides(found)), None)

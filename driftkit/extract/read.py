@@ -1,0 +1,121 @@
+"""Reads a table's fields from one page, as text."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urljoin
+
+from driftkit.document import Column, Document, LazyNodes, Node, Number, Records
+from driftkit.extract.words import is_null_word
+from driftkit.spec import Field, Selector, Table
+
+_THREE_DECIMALS = re.compile(r"-?\d{1,3}\.\d{3}")
+
+
+@dataclass(frozen=True)
+class Selectors:
+    """Where a table's rows and fields are. A field without a selector is unresolved, and reads as null."""
+
+    rows: Selector | None
+    fields: Mapping[str, Selector | None]
+
+    @classmethod
+    def declared(cls, table: Table) -> "Selectors":
+        """The first guesses in the YAML."""
+        rows = table.rows.selector if table.rows else None
+        return cls(rows, {name: spec.selector for name, spec in table.fields.items()})
+
+
+@dataclass(frozen=True)
+class PageText:
+    """One page's rows, before clean-ups and types."""
+
+    count: int
+    columns: dict[str, list[Any]]
+    """For each field a string or None a row; for a `many` field a list of strings."""
+    rows: Sequence[Node]
+    cells: Mapping[str, Sequence[Node | None]] = field(default_factory=dict)
+    """For each field that has a selector, its first match in each row."""
+    pictures: Mapping[str, int] = field(default_factory=dict)
+    """For the fields concerned, how many rows show a picture where text was expected. They read as null."""
+
+    @property
+    def nodes(self) -> dict[str, Node | None]:
+        """Each field's first match on the page."""
+        return {name: next((at for at in self.cells.get(name, ()) if at is not None), None) for name in self.columns}
+
+
+def read(document: Document, table: Table, selectors: Selectors) -> PageText:
+    """Read every field a column at a time, leaving out hidden rows, empty rows and repeated headers."""
+    if table.rows is not None and selectors.rows is None:
+        return PageText(0, {name: [] for name in table.fields}, [])
+    records = document.records(selectors.rows)
+    whole: Records | None = None
+    of_rows: dict[str, Column] = {}
+    of_page: dict[str, Column] = {}
+    for name, spec in table.fields.items():
+        if (selector := selectors.fields.get(name)) is None or spec.input:
+            continue
+        if spec.page:
+            whole = whole or document.records(None)
+            of_page[name] = whole.column(selector, spec.many)
+        else:
+            of_rows[name] = records.column(selector, spec.many)
+
+    filler = records.filler(list(of_rows.values())) if selectors.rows else set()
+    kept = [place for place in range(len(records)) if place not in filler] if filler else None
+    count = len(records) - len(filler)
+    columns: dict[str, list[Any]] = {}
+    cells: dict[str, Sequence[Node | None]] = {}
+    pictures: dict[str, int] = {}
+    for name, spec in table.fields.items():
+        if column := of_rows.get(name) or of_page.get(name):
+            places = [0] * count if spec.page else kept
+            values = column.values if places is None else [column.values[place] for place in places]
+            cells[name] = _at(column.nodes, places)
+            if shown := count * len(column.pictures) if spec.page else len(set(column.pictures) - filler):
+                pictures[name] = shown
+        else:
+            given = document.page.inputs.get(spec.input) if spec.input else None
+            values = [[given] if given and spec.many else given or None] * count
+        columns[name] = _finish(values, spec, document)
+    return PageText(count, columns, _at(records.nodes, kept), cells, pictures)
+
+
+def _at(nodes: Sequence[Any], places: list[int] | None) -> Sequence[Any]:
+    if places is None:
+        return nodes
+    if isinstance(nodes, LazyNodes):
+        return LazyNodes(lambda: [nodes[place] for place in places])
+    return [nodes[place] for place in places]
+
+
+def _finish(values: list[Any], spec: Field, document: Document) -> list[Any]:
+    if spec.type == "url" and not spec.clean:
+        base = document.base_url
+        return _each(values, spec, lambda link: absolute(link, base))
+    if document.kind in ("json", "xlsx") and spec.type in ("decimal", "float", "integer"):
+        return _each(values, spec, _unmistakable)
+    return values
+
+
+def _each(values: list[Any], spec: Field, change: Any) -> list[Any]:
+    if spec.many:
+        return [items and [change(item) for item in items] for items in values]
+    return [value and change(value) for value in values]
+
+
+def absolute(link: str, base: str) -> str:
+    """The link as a browser would resolve it. What is no link at all is left for conversion to judge."""
+    if is_null_word(link):
+        return link
+    try:
+        return urljoin(base, link)
+    except ValueError:
+        return link
+
+
+def _unmistakable(value: str) -> str:
+    """A stored 1.234 becomes 1.2340, which no locale reads as a thousand and more."""
+    return value + "0" if isinstance(value, Number) and _THREE_DECIMALS.fullmatch(value) else value
