@@ -1,0 +1,5 @@
+"""`python -m driftkit_testbench`."""
+
+from driftkit_testbench.cli import main
+
+main()

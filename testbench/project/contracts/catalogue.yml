@@ -1,0 +1,4 @@
+owner: team:pricing
+columns:
+  sku: {unique: true}
+  price: {min: 0}

@@ -1,0 +1,1 @@
+"""Turns records and a design into HTML."""
