@@ -1,0 +1,59 @@
+"""A column that went blank: did the portal lose it, or is there just nothing to show today?"""
+
+from driftkit.document import text
+from driftkit.gate.batch import Reading, filled, plain
+from driftkit.gate.finding import Finding, Outcome, count
+from driftkit.gate.witnesses import FEW, MAJORITY, MANY, RARE, Testimony
+
+BADGE_VALUES = 3  # "Sale", "New", "Sold out"
+BADGE_LETTERS = 20
+MIN_FINDABLE = 3  # characters; anything shorter is on every page
+SOUGHT = 20  # old values looked for on the page
+
+
+def blanks(reading: Reading, testimony: Testimony) -> Finding | None:
+    column = reading.batch.rows[reading.name]
+    if not reading.has_past or not (reading.field.nullable or reading.field.many):
+        return None
+    old_values = reading.past.distinct(reading.name)
+    had, lost = int((testimony.then != "").sum()), int(testimony.lost.sum())
+    is_badge = len(old_values) <= BADGE_VALUES and all(
+        value.isalpha() and len(value) <= BADGE_LETTERS for value in old_values
+    )
+    if filled(column):
+        if lost >= MANY and lost >= MAJORITY * had and not is_badge and not reading.field.volatile:
+            detail = f"{lost:,} of {count(had, 'row')} that landed with a value are now blank"
+            return Finding("blanks", Outcome.DOUBT, detail)
+        return None
+    if not old_values:
+        return None
+    blank = f"it is blank in all of {count(len(column), 'row')}"
+    if _still_shown(reading, set(testimony.then[testimony.lost]) or old_values):
+        return Finding("blanks", Outcome.DOUBT, f"{blank}, yet the page still shows values that it held")
+    share = filled(reading.past.rows[reading.name]) / len(reading.past)
+    if not (is_badge or reading.field.volatile or 0 in reading.profile.filled):
+        if lost >= FEW or (lost and share == 1):
+            return Finding("blanks", Outcome.FAIL, f"{blank}, including {lost:,} that landed with a value")
+        if (1 - share) ** (len(column) - len(testimony.then)) < RARE and len(column) + len(reading.past) >= MANY:
+            return Finding("blanks", Outcome.DOUBT, f"{blank}, where {share:.0%} of landed rows have a value")
+    return Finding("blanks", Outcome.PASS, f"{blank}, as an optional value may be")
+
+
+def _still_shown(reading: Reading, values: set[str]) -> bool:
+    """Whether old values stand, each as an element's whole text, in records whose other fields don't hold them."""
+    if reading.field.type != "string" or reading.field.many:
+        return False
+    sought = set(sorted(value for value in values if len(value) >= MIN_FINDABLE)[:SOUGHT])
+    for other in reading.others:
+        sought -= reading.batch.sample.distinct(other)
+    # Without rows to look in, a badge's word may be a menu's, so only the same record's page counts.
+    if not sought or (reading.case.table.rows is None and not len(reading.batch.witnesses)):
+        return False
+    for document in reading.case.documents:
+        for layout in reading.batch.layouts:
+            for record in document.select(layout.rows) if layout.rows else [document.root]:
+                if any(value in plain(text(record)) for value in sought) and any(
+                    plain(text(node)) in sought for node in record.css("*:not(a, a *, option, nav *)")
+                ):
+                    return True
+    return False

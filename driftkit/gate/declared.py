@@ -1,0 +1,105 @@
+"""Assertions about what the YAML declares: type, pattern, nullability, the key and the contract's rules."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import regex
+
+from driftkit.errors import LimitExceeded
+from driftkit.gate.batch import Reading, filled, is_list
+from driftkit.gate.case import Case
+from driftkit.gate.finding import Finding, Outcome, count
+
+STRAY_SHARE = 0.1  # up to this, bad values are a few odd rows under a right selector; past it, the wrong thing is read
+RULE_SHARE = 0.2  # real data breaks a business rule now and then; swapped columns break it wherever they differ
+PATTERN_SECONDS = 1.0
+SHOWN_CHARACTERS = 40
+
+
+def declared(reading: Reading) -> Iterator[Finding]:
+    field, column = reading.field, reading.batch.rows[reading.name]
+    rows = len(column)
+    misfits = _misfits(reading)
+    if misfits:
+        example = _example(reading, misfits[0].as_py())
+        yield _fault("type", len(misfits), rows, f"have text that isn't a valid {field.type}{example}")
+    elif field.type != "string":
+        yield Finding("type", Outcome.PASS, f"every value is a valid {field.type}")
+    if field.pattern:
+        yield _pattern(reading, field.pattern)
+    if not field.nullable:
+        # One row may list nothing; all of them doing so is judged against the past.
+        blank = 0 if is_list(column) else rows - filled(column) - len(misfits)
+        if blank > 0:
+            advice = "" if reading.heal else "; if that is right, set `nullable: true`"
+            yield _fault("nullability", blank, rows, f"have no value{advice}")
+        elif not is_list(column):
+            yield Finding("nullability", Outcome.PASS, f"none of {count(rows, 'row')} is blank")
+    if reading.heal:
+        yield from _rules(reading)
+
+
+def _fault(name: str, bad: int, rows: int, words: str) -> Finding:
+    outcome = Outcome.FAIL if bad > STRAY_SHARE * rows else Outcome.DOUBT
+    return Finding(name, outcome, f"{bad:,} of {count(rows, 'row')} {words}")
+
+
+def _example(reading: Reading, text: object) -> str:
+    # A wrong selector may be reading any column, so one sensitive field makes every example a risk.
+    if text is None or any(field.sensitive for field in reading.case.table.fields.values()):
+        return ""
+    return f", such as {str(text)[:SHOWN_CHARACTERS]!r}"
+
+
+def _misfits(reading: Reading) -> pa.ChunkedArray:
+    misfits = reading.case.misfits
+    if misfits is None or not misfits.num_rows:
+        return pa.chunked_array([], pa.string())
+    misfits = misfits.filter(pc.equal(misfits["field"], reading.name))
+    if misfits.num_rows and reading.batch.rows is not reading.case.rows:
+        misfits = misfits.filter(pc.is_in(misfits["_url"], pc.unique(reading.batch.rows["_url"])))
+    return misfits["text"]
+
+
+def _pattern(reading: Reading, pattern: str) -> Finding:
+    column = reading.batch.sample.rows[reading.name]
+    values = [str(value) for value in (pc.list_flatten(column) if is_list(column) else column).drop_null().to_pylist()]
+    search = regex.compile(pattern).search
+    try:
+        bad = [value for value in values if not search(value, timeout=PATTERN_SECONDS)]
+    except TimeoutError:
+        raise LimitExceeded(
+            f"{reading.case.table.id}: the pattern of {reading.name} took over {PATTERN_SECONDS:g} s on one value. "
+            "Simplify it; a repeat inside a repeat is the usual cause."
+        ) from None
+    if bad:
+        return _fault("pattern", len(bad), len(values), f"don't match {pattern}{_example(reading, bad[0])}")
+    return Finding("pattern", Outcome.PASS, f"{count(len(values), 'value')} checked, and all match {pattern}")
+
+
+def _rules(reading: Reading) -> Iterator[Finding]:
+    """Only heals answer for rules here. Whether a broken rule holds the run is the contract's `severity`."""
+    part = reading.batch.rows.num_rows / reading.case.rows.num_rows
+    for rule, (columns, share) in reading.case.rule_failures.items():
+        if reading.name not in columns:
+            continue
+        if not share:
+            yield Finding("rule", Outcome.PASS, f"every row keeps the rule {rule}")
+        else:
+            outcome = Outcome.FAIL if share > RULE_SHARE * part else Outcome.UNKNOWN
+            yield Finding("rule", outcome, f"{share:.1%} of rows break the rule {rule}")
+
+
+def unique_key(case: Case) -> Finding | None:
+    keys = list(case.table.key or ())
+    if not keys or not set(keys) <= set(case.rows.schema.names):
+        return None
+    rows = case.rows.select(keys).drop_null()
+    if not rows.num_rows:
+        return None
+    distinct = pc.count_distinct(rows[0]).as_py() if len(keys) == 1 else rows.group_by(keys).aggregate([]).num_rows
+    if distinct == rows.num_rows:
+        return Finding("unique key", Outcome.PASS, f"each of {count(rows.num_rows, 'row')} has a key of its own")
+    words = f"repeat another row's key ({', '.join(keys)}) with different values; if both are right, widen `key`"
+    return _fault("unique key", rows.num_rows - distinct, rows.num_rows, words)

@@ -1,0 +1,32 @@
+"""An assertion together with what its failure costs."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Outcome(Enum):
+    PASS = auto()
+    UNKNOWN = auto()
+    """Too little evidence either way."""
+    DOUBT = auto()
+    """Odd, but a right selector could give it: holds the run."""
+    FAIL = auto()
+    """Leaves a healed target unresolved, and holds the run of an intact one."""
+    VETO = auto()
+    """Another column fits better: leaves the target unresolved, healed or not."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    outcome: Outcome
+    detail: str
+
+    @property
+    def objects(self) -> bool:
+        return self.outcome not in (Outcome.PASS, Outcome.UNKNOWN)
+
+
+def count(number: int, noun: str) -> str:
+    plural = f"{noun}es" if noun.endswith("s") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"

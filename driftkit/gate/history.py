@@ -1,0 +1,106 @@
+"""What landed runs have taught the gate about a table: shares, counts and rounded quantiles, never a row."""
+
+from pydantic import Field
+
+from driftkit.heal.model import Stored
+from driftkit.heal.relations import Relation
+
+RECENT_RUNS = 30  # a month of daily runs, so that a month-end's changes are still remembered at the next
+
+
+class Observation(Stored):
+    """One field in one run."""
+
+    rows: int = 0
+    filled: int = 0
+    changed: float | None = None
+    """The share of witnesses whose value was replaced."""
+    takes_from: tuple[str, ...] = ()
+    """The columns whose old values it showed, as "previous balance" does."""
+    quantiles: tuple[float, ...] = ()
+    """Rounded, and only for numbers that aren't sensitive."""
+    shift: float | None = None
+    """The KS statistic against the field's baseline."""
+    shifted: bool = False
+    """Whether that was more than chance and habit explain."""
+
+
+class Profile(Stored):
+    """One field over the recent landed runs."""
+
+    takes_from: tuple[str, ...] = ()
+    filled: tuple[float, ...] = ()
+    changed: tuple[float, ...] = ()
+    shifts: tuple[float, ...] = ()
+    baseline: tuple[float, ...] = ()
+    """The quantiles of the last run that hadn't shifted."""
+    baseline_rows: int = 0
+    streak: int = 0
+    """How many runs in a row have shifted."""
+
+
+class Support(Stored):
+    relation: Relation
+    rows: int
+
+
+class Lesson(Stored):
+    """What one run teaches if it lands or is promoted."""
+
+    fields: dict[str, Observation] = Field(default_factory=dict)
+    relations: tuple[Support, ...] = ()
+    """The relations that no row of the run broke."""
+    page_rows: int | None = None
+    """The rows on its fullest page."""
+    unmatched: float | None = None
+    """The share of like records that the rows selector left out."""
+
+
+class History(Stored):
+    runs: int = 0
+    fields: dict[str, Profile] = Field(default_factory=dict)
+    relations: tuple[Support, ...] = ()
+    page_rows: tuple[int, ...] = ()
+    unmatched: tuple[float, ...] = ()
+
+    def profile(self, field: str) -> Profile:
+        return self.fields.get(field) or Profile()
+
+
+def learn(history: History, lesson: Lesson, promoted: bool = False) -> History:
+    """Add a run that landed. Promotion says that its values are right, so they become the baseline at once."""
+    if not lesson.fields:
+        return history
+    known = {support.relation: support.rows for support in history.relations}
+    # A relation between fields that were both seen before, and that isn't known, was once broken.
+    relations = tuple(
+        Support(relation=support.relation, rows=max(support.rows, known.get(support.relation, 0)))
+        for support in lesson.relations
+        if support.relation in known or not all(name in history.fields for name in support.relation.columns)
+    )
+    return History(
+        runs=history.runs + 1,
+        fields={name: _taught(history.profile(name), seen, promoted) for name, seen in lesson.fields.items()},
+        relations=relations,
+        page_rows=tuple(map(int, _recent(history.page_rows, lesson.page_rows))),
+        unmatched=_recent(history.unmatched, lesson.unmatched),
+    )
+
+
+def _taught(profile: Profile, seen: Observation, promoted: bool) -> Profile:
+    # An unexplained shift mustn't become the baseline, or the next run couldn't show that it persists.
+    suspect = seen.shifted and not promoted
+    keep_baseline = suspect or not seen.quantiles
+    return Profile(
+        takes_from=tuple(sorted({*profile.takes_from, *seen.takes_from})),
+        filled=_recent(profile.filled, seen.filled / seen.rows if seen.rows else None),
+        changed=_recent(profile.changed, seen.changed),
+        shifts=_recent(profile.shifts, None if suspect else seen.shift),
+        baseline=profile.baseline if keep_baseline else seen.quantiles,
+        baseline_rows=profile.baseline_rows if keep_baseline else seen.filled,
+        streak=profile.streak + 1 if suspect else 0,
+    )
+
+
+def _recent(values: tuple[float, ...], new: float | None) -> tuple[float, ...]:
+    return values if new is None else (*values, round(new, 4))[-RECENT_RUNS:]

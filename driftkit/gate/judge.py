@@ -1,0 +1,146 @@
+"""Gather every assertion about a run, and turn them into a verdict."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from driftkit.gate.batch import SAMPLE, Columns, Reading, filled, readings, thin
+from driftkit.gate.blanks import blanks
+from driftkit.gate.case import Assertion, Case, Verdict
+from driftkit.gate.declared import declared, unique_key
+from driftkit.gate.finding import Finding, Outcome
+from driftkit.gate.history import Lesson, Observation, Support
+from driftkit.gate.proof import field_lacks, rows_lack
+from driftkit.gate.records import coverage, fullest_page, records
+from driftkit.gate.shifts import learnt_relations, likeness, quantiles, relation_kept, shift
+from driftkit.gate.witnesses import Testimony
+from driftkit.heal import ROWS, Heal
+from driftkit.heal.distributions import numbers, present, scale_of
+from driftkit.heal.relations import Relation, find_relations
+
+
+def judge(case: Case) -> Verdict:
+    """Judge every target of a run, healed or not."""
+    if not case.rows.num_rows:
+        return Verdict({}, {}, frozenset(), (), Lesson())
+    past = Columns(case.past.sample(SAMPLE))
+    testimonies = [Testimony(reading) for reading in readings(case, past)]
+    relations, key, ledger = learnt_relations(case, past), unique_key(case), _Ledger()
+    observations: dict[str, Observation] = {}
+    for testimony in testimonies:
+        reading = testimony.reading
+        observation, shifted = _observe(testimony)
+        if observation.rows > observations.get(reading.name, Observation()).rows:
+            observations[reading.name] = observation
+        findings = [
+            *declared(reading),
+            key if _answers_for_key(reading) else None,
+            *testimony.findings(),
+            blanks(reading, testimony),
+            *_relations(testimony, relations, testimonies),
+            *(() if testimony.confirms else likeness(reading)),
+            shifted,
+            _format(testimony),
+        ]
+        lacks = field_lacks(testimony, testimonies) if reading.heal else None
+        ledger.enter(reading.name, reading.heal, [finding for finding in findings if finding], lacks)
+    if key and not set(case.table.key or ()) & set(case.table.fields):
+        ledger.enter("key", None, [key], None)
+    unmatched = _judge_rows(case, testimonies, ledger)
+    lesson = Lesson(
+        fields=observations,
+        relations=tuple(
+            Support(relation=relation, rows=rows)
+            for relation, rows in find_relations(thin(case.rows), case.table.fields, min_support=0).items()
+        ),
+        page_rows=fullest_page(case) if case.table.rows else None,
+        unmatched=unmatched,
+    )
+    return Verdict(ledger.unresolved, ledger.assertions, frozenset(ledger.proven), tuple(ledger.holds), lesson)
+
+
+@dataclass
+class _Ledger:
+    unresolved: dict[str, str] = field(default_factory=dict)
+    assertions: dict[str, tuple[Assertion, ...]] = field(default_factory=dict)
+    proven: set[str] = field(default_factory=set)
+    holds: dict[str, None] = field(default_factory=dict)
+
+    def enter(self, target: str, heal: Heal | None, findings: Sequence[Finding], lacks: str | None) -> None:
+        """Record one selector's findings. `lacks` says why witnesses don't prove its heal."""
+        fatal = (Outcome.VETO, Outcome.FAIL) if heal else (Outcome.VETO,)
+        objections = [finding for finding in findings if finding.objects]
+        if failed := next((finding for finding in objections if finding.outcome in fatal), None):
+            self.unresolved.setdefault(target, failed.detail)
+        elif objections:
+            self.holds[f"{target}: {objections[0].detail}"] = None
+        # A doubt doesn't fail a heal, so it mustn't read as a failed assertion of one.
+        results = {Outcome.PASS: True, Outcome.UNKNOWN: None, Outcome.DOUBT: None if heal else False}
+        assertions = [Assertion(each.name, results.get(each.outcome, False), each.detail) for each in findings]
+        if heal:
+            lacks = "another assertion objects" if objections else "nothing landed to compare" if heal.first else lacks
+            words = f"not proven: {lacks}" if lacks else "witnesses agree with it, and tell it from every other column"
+            assertions.append(Assertion("proof", None if lacks else True, words))
+            self.assertions[heal.id] = tuple(assertions)
+            if not lacks:
+                self.proven.add(heal.id)
+        self.assertions[target] = (*self.assertions.get(target, ()), *assertions)
+
+
+def _answers_for_key(reading: Reading) -> bool:
+    """A repeated key is the fault of the key's healed fields, or else is told once, under its first."""
+    keys = [name for name in reading.case.table.key or () if name in reading.case.table.fields]
+    healed = [heal.target for heal in reading.case.heals if heal.target in keys]
+    return reading.name in (healed or keys[:1])
+
+
+def _observe(testimony: Testimony) -> tuple[Observation, Finding | None]:
+    reading = testimony.reading
+    column, sample = reading.batch.rows[reading.name], reading.batch.sample.rows[reading.name]
+    observation = Observation(
+        rows=len(column), filled=filled(column), changed=testimony.changed, takes_from=tuple(testimony.takes_from)
+    )
+    if scale_of(column.type) != "number" or reading.is_key:
+        return observation, None
+    values = present(numbers(sample))
+    apart, finding = shift(reading, values)
+    if testimony.confirms:
+        finding = None  # the column is the same one, so new rows are simply different
+    baseline = () if reading.field.sensitive else quantiles(values)
+    return observation.model_copy(update={"quantiles": baseline, "shift": apart, "shifted": bool(finding)}), finding
+
+
+def _relations(testimony: Testimony, relations: Sequence[Relation], everyone: Sequence[Testimony]) -> Iterator[Finding]:
+    """A broken relation counts against its unconfirmed columns, and against the healed ones first."""
+    reading = testimony.reading
+    for relation in relations:
+        if reading.name not in relation.columns or not (finding := relation_kept(reading, relation)):
+            continue
+        suspects = [other.reading for other in everyone if other.name in relation.columns and not other.confirms]
+        blamed = [suspect for suspect in suspects if suspect.heal] or suspects
+        if finding.objects and not any(suspect is reading for suspect in blamed):
+            finding = replace(finding, outcome=Outcome.UNKNOWN)
+        yield finding
+
+
+def _format(testimony: Testimony) -> Finding | None:
+    case = testimony.reading.case
+    if not (change := case.format_changes.get(testimony.name)):
+        return None
+    # The same figures under another currency or unit are other amounts, so agreeing witnesses prove nothing.
+    same_unit = "currency" not in change and "unit" not in change
+    if same_unit and case.table.approve == "proven" and not testimony.lacks_for_proof():
+        return Finding("format", Outcome.PASS, f"{change}, and witnesses read the same as before")
+    return Finding("format", Outcome.DOUBT, change)
+
+
+def _judge_rows(case: Case, testimonies: Sequence[Testimony], ledger: _Ledger) -> float | None:
+    """Judge each rows selector, and return the largest share of like records that one left out."""
+    pending = {heal.id: heal for heal in case.heals}
+    shares = []
+    for layout in {layout.rows: layout for layout in case.layouts if layout.rows}.values():
+        heal, covered = pending.get(layout.healed.get(ROWS, "")), coverage(case.documents, layout)
+        own = [each for each in testimonies if any(other.rows == layout.rows for other in each.reading.batch.layouts)]
+        ledger.enter(ROWS, heal, list(records(case, heal, covered)), rows_lack(case, covered, own) if heal else None)
+        if covered.matched:
+            shares.append(covered.share)
+    return max(shares, default=None)

@@ -1,0 +1,63 @@
+"""When witnesses prove a heal so well that it may land with nobody looking."""
+
+from collections.abc import Sequence
+
+from driftkit.extract import Selectors, read
+from driftkit.gate.batch import Reading
+from driftkit.gate.case import Case
+from driftkit.gate.finding import count
+from driftkit.gate.records import Coverage, fullest_page
+from driftkit.gate.witnesses import FEW, Testimony
+
+FULL_ENOUGH = 0.9  # of the smallest recent page
+
+
+def field_lacks(testimony: Testimony, everyone: Sequence[Testimony]) -> str | None:
+    """Why a field's heal isn't proven, or None if it is."""
+    reading = testimony.reading
+    if reading.is_key and not _same_records(everyone):
+        return "no other field confirms that these keys still name the same records"
+    return testimony.lacks_for_proof() or _twin(reading)
+
+
+def rows_lack(case: Case, covered: Coverage, everyone: Sequence[Testimony]) -> str | None:
+    """Why a heal of the rows isn't proven, or None if it is."""
+    if not _same_records(everyone):
+        return "too few witnesses confirm that these are the same records"
+    if not covered.matched:
+        return "none of its pages was at hand to look for records left out"
+    if covered.share > max(case.history.unmatched, default=0) or covered.elsewhere >= FEW:
+        # A stale copy of the table agrees with the past even better than the real one does.
+        return f"the page has {count(covered.beside + covered.elsewhere, 'like record')} that it doesn't read"
+    if fullest_page(case) < FULL_ENOUGH * min(case.history.page_rows, default=0):
+        return "it finds fewer rows on a page than recent runs did"
+    return None
+
+
+def _same_records(everyone: Sequence[Testimony]) -> bool:
+    return any(testimony.confirms for testimony in everyone)
+
+
+def _twin(reading: Reading) -> str | None:
+    """An undeclared column on the page that the witnesses would have agreed with just as well."""
+    if not reading.heal:
+        return None
+    known = reading.batch.witnesses.now.rows
+    witnessed = set(zip(known["_url"].to_pylist(), known["_position"].to_pylist(), strict=True))
+    table, name = reading.case.table, reading.name
+    for alternative in {*reading.heal.alternatives, *filter(None, [reading.heal.runner_up])}:
+        alike = apart = differing = 0
+        for document in reading.case.documents:
+            for layout in reading.batch.layouts:
+                ours, theirs = (
+                    read(document, table, Selectors(layout.rows, {**layout.fields, name: selector})).columns[name]
+                    for selector in (reading.heal.new, alternative.selector)
+                )
+                for position, (our, their) in enumerate(zip(ours, theirs, strict=False)):
+                    is_witness = (document.url, position) in witnessed
+                    alike += is_witness and our == their
+                    apart += is_witness and our != their
+                    differing += our != their
+        if alike > apart and apart < FEW and differing:
+            return f"the witnesses don't tell it from {alternative.label or alternative.selector} on the same page"
+    return None

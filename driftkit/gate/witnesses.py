@@ -1,0 +1,217 @@
+"""Witnesses: a row that landed before should still show what it showed, and not what another column showed."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from driftkit.gate.batch import Mask, Reading, Texts
+from driftkit.gate.finding import Finding, Outcome, count
+from driftkit.heal.distributions import numbers, scale_of
+
+PROSE = 25  # characters; shorter text is a name or a code, in which one letter matters
+EDITED = 85  # per cent alike: still the same prose after a small edit
+COMPARED = 600  # characters of long prose, since the comparison is quadratic
+FEW = 3  # witnesses; fewer can agree with the wrong column by coincidence
+MANY = 8  # witnesses, for flags and small counts, which coincide far more often
+MAJORITY = 0.7  # of the witnesses that can tell two columns apart
+RARE = 1e-3  # the chance below which a change counts as unusual
+UNUSUAL_SHARE = 0.5  # however many rows there are, a change to fewer than half of them is business as usual
+ABOVE_HABIT = 0.25  # more than the most that the field has changed in a recent run
+PRIOR_CHANGE = 0.09  # assumed of a field until runs show more, so that three changes in three rows are unusual
+PRIOR_STATE_CHANGE = 0.6  # the same for a field that moves between a few known values, such as a status
+STATE_WARM_UP = 5  # runs before such a field's own habit is trusted over that
+MAX_STATES = 12
+MAX_AGE_STEP = 7  # days between runs, by which an age in days grows in every row
+UNIT_FACTORS = (100, 1_000, 1_000_000)  # cents, thousands, millions
+UNIT_ROUNDING = 0.05  # an amount shown in thousands has lost its last digits
+PROOF_AGREEMENT = 0.8  # the least that proves, however much the field usually changes
+PROOF_FILLED_IN = 0.25  # more blanks than this filled in at once look like a fuller neighbour
+
+
+def has_value(texts: Texts) -> Mask:
+    """Zero counts as no value: it is how portals show an amount that is still to be filled in."""
+    return np.asarray((texts != "") & (texts != "0"))
+
+
+def _striking(values: Texts) -> bool:
+    """Whether these values would hardly turn up in another column by coincidence."""
+    telling = {value for value in values if len(value) > 2 and value not in ("true", "false", "yes")}
+    return bool(telling) and (len(telling) >= FEW or len(telling) == len(values))
+
+
+def _chance(changes: int, rows: int, rate: float) -> float:
+    """The binomial probability of at least so many changes."""
+    ways = math.lgamma(rows + 1)
+    return sum(
+        math.exp(
+            ways - math.lgamma(k + 1) - math.lgamma(rows - k + 1) + k * math.log(rate) + (rows - k) * math.log(1 - rate)
+        )
+        for k in range(changes, rows + 1)
+    )
+
+
+class Testimony:
+    """What the witnesses say about one field."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading, self.name = reading, reading.name
+        self.witnesses = witnesses = reading.batch.witnesses
+        known, nothing = witnesses.know(self.name), np.array([], dtype=object)
+        self.then = witnesses.then[self.name] if known else nothing
+        self.now = witnesses.now[self.name] if known else nothing
+        self.rivals = [name for name in reading.others if known and name in witnesses.then]
+        self.same: Mask = self.then == self.now
+        self.compared = has_value(self.then) & (self.now != "")
+        self.lost: Mask = (self.then != "") & (self.now == "")
+        self.replaced = self.compared & ~self.same
+        if reading.field.type == "string":
+            for place in np.flatnonzero(self.replaced):
+                old, new = self.then[place][:COMPARED], self.now[place][:COMPARED]
+                self.replaced[place] = len(old) < PROSE or fuzz.ratio(old, new) < EDITED
+        self.total, self.changes = int(self.compared.sum()), int(self.replaced.sum())
+
+    @property
+    def changed(self) -> float | None:
+        return self.changes / self.total if self.total else None
+
+    @property
+    def confirms(self) -> bool:
+        """Whether enough witnesses agree that weaker evidence, such as a distribution, needn't be asked."""
+        agreeing = self.now[self.compared & ~self.replaced]
+        return not self.reading.is_key and len(set(agreeing)) >= FEW and len(agreeing) >= MAJORITY * self.total
+
+    def findings(self) -> Iterator[Finding]:
+        if self.reading.is_key:
+            if len(self.witnesses):
+                yield Finding("witnesses", Outcome.PASS, f"{count(len(self.witnesses), 'key')} landed before")
+            return
+        if crossed := self._swapped() or self._taken() or self._rescaled():
+            yield crossed
+        elif not self.total:
+            yield Finding("witnesses", Outcome.UNKNOWN, "no row of this run landed before with a value to compare")
+        elif self._is_unusual():
+            yield Finding("witnesses", Outcome.DOUBT, f"{self._tell(self.changes)} changed, {self._habit_in_words()}")
+        else:
+            outcome = Outcome.PASS if 2 * self.changes < self.total else Outcome.UNKNOWN
+            detail = f"{self._tell(self.total - self.changes)} kept their value, and no other column fits better"
+            yield Finding("witnesses", outcome, detail)
+
+    def _tell(self, number: int) -> str:
+        return f"{number:,} of {count(self.total, 'row')} that landed before"
+
+    def _swapped(self) -> Finding | None:
+        """This field shows another's old values while some column shows its own: columns have changed places."""
+        then, now = self.witnesses.then, self.witnesses.now
+        moved = ~self.same & (self.then != "") & (self.now != "")
+        if not moved.any():
+            return None
+        holders = {name: (now[name] == self.then) & (now[name] != then[name]) & moved for name in self.rivals}
+        for source in self.rivals:
+            took = moved & (then[source] == self.now) & (now[source] != self.now)
+            if not took.any() or source in self.reading.profile.takes_from:
+                continue
+            holder = max(holders, key=lambda name: ((holders[name] & took).sum(), name == source))
+            swapped = took & holders[holder]
+            number, telling = int(swapped.sum()), int(((then[source] != self.then) & (self.then != "")).sum())
+            striking, whole = _striking(self.now[swapped]), number >= MAJORITY * telling
+            if whole and number >= (FEW if striking else MANY):
+                # Values that pass down a line of columns, as from "current" to "previous", never come back.
+                outcome = Outcome.VETO if holder == source else Outcome.FAIL
+            elif whole and striking:
+                outcome = Outcome.FAIL
+            elif striking and number >= max(FEW, MAJORITY * moved.sum()):
+                outcome = Outcome.FAIL  # on some pages only, as when the portal changed in mid-run
+            else:
+                continue
+            detail = (
+                f"in {number:,} of {count(telling, 'row')} that landed before, it shows what {source} held, "
+                f"and its own old value is now under {holder}"
+            )
+            return Finding("witnesses", outcome, detail)
+        return None
+
+    @cached_property
+    def takes_from(self) -> dict[str, tuple[int, int]]:
+        """The columns whose old values it mostly shows: in how many rows, of those that can tell the two apart."""
+        found = {}
+        for source in self.rivals if self.changes else ():
+            old = self.witnesses.then[source]
+            telling = self.compared & (old != self.then) & (old != "")
+            took = telling & self.replaced & (old == self.now)
+            number = int(took.sum())
+            enough = number >= MANY or (_striking(self.now[took]) and number >= (1 if self.reading.heal else FEW))
+            if enough and number >= MAJORITY * telling.sum():
+                found[source] = (number, int(telling.sum()))
+        return found
+
+    def _taken(self) -> Finding | None:
+        for source, (number, telling) in self.takes_from.items():
+            if source not in self.reading.profile.takes_from:
+                detail = f"in {number:,} of {count(telling, 'row')} that landed before, it shows what {source} held"
+                return Finding("witnesses", Outcome.FAIL, f"{detail} and not its own value")
+        return None
+
+    def _rescaled(self) -> Finding | None:
+        if not self.changes or scale_of(self.witnesses.now.rows[self.name].type) != "number":
+            return None
+        old, new = (numbers(side.rows[self.name])[self.compared] for side in (self.witnesses.then, self.witnesses.now))
+        for factor in UNIT_FACTORS:
+            for ratio, words in ((factor, f"{factor:,} times"), (1 / factor, f"1/{factor:,} of")):
+                number = int((np.abs(new / old / ratio - 1) <= UNIT_ROUNDING).sum())
+                if number >= MAJORITY * self.total or number >= max(FEW, MAJORITY * self.changes):
+                    detail = f"{self._tell(number)} show {words} their old value, so the unit seems to have changed"
+                    return Finding("unit", Outcome.FAIL, detail)
+        return None
+
+    def _is_unusual(self) -> bool:
+        habit = self.reading.profile.changed
+        if self.reading.field.volatile or self.changes < UNUSUAL_SHARE * self.total or self._moved_with_time():
+            return False
+        if self.changes < (max(habit, default=0) + ABOVE_HABIT) * self.total:
+            return False
+        prior = PRIOR_STATE_CHANGE if len(habit) < STATE_WARM_UP and self._is_a_state() else PRIOR_CHANGE
+        rate = max(prior, max(habit, default=0))
+        return _chance(self.changes, self.total, rate) < RARE
+
+    def _is_a_state(self) -> bool:
+        states = set(self.then) | set(self.now)
+        return self.reading.field.type in ("string", "boolean") and len(states) <= min(MAX_STATES, self.total + 1)
+
+    def _moved_with_time(self) -> bool:
+        """A "last seen" that is now later than any was before, or an age that grew by the same few days."""
+        if not scale_of(self.witnesses.now.rows[self.name].type):
+            return False
+        old, new = (numbers(side.rows[self.name]) for side in (self.witnesses.then, self.witnesses.now))
+        if self.reading.field.type == "integer":
+            steps = set((new - old)[self.replaced].tolist())
+            return len(steps) == 1 and 0 < steps.pop() <= MAX_AGE_STEP
+        is_time = self.reading.field.type in ("date", "timestamp")
+        return is_time and bool(new[self.replaced].min() >= np.nanmax(old))
+
+    def _habit_in_words(self) -> str:
+        habit = self.reading.profile.changed
+        usual = f"where at most {max(habit):.0%} did in recent runs" if habit else "and no run has shown that before"
+        return f"{usual}; if its values do change this much, promote the run or set `volatile: true`"
+
+    def lacks_for_proof(self) -> str | None:
+        """Why the witnesses don't prove that this is the same column as before, or None if they do."""
+        had = self.then != ""
+        agreeing = Counter(self.then[had & self.same].tolist())
+        total = agreeing.total()
+        if total < FEW:
+            return f"it takes {FEW} agreeing witnesses, and there are {total}"
+        if len(agreeing) < FEW and total - max(agreeing.values()) < MANY:
+            return "the witnesses' values are too much alike to tell one column from another"
+        habit = self.reading.profile.changed
+        if total < max(PROOF_AGREEMENT, 1 - max(habit, default=0)) * had.sum():
+            return f"{int(had.sum()) - total:,} of {count(int(had.sum()), 'witness')} changed, which is more than usual"
+        if (~had & ~self.same).sum() > PROOF_FILLED_IN * (~had).sum():
+            return "it has values where the witnesses had none"
+        for rival in self.rivals:
+            if (self.same & (self.witnesses.then[rival] != self.then)).sum() < FEW:
+                return f"the witnesses don't tell it from {rival}, which held the same values"
+        return None
