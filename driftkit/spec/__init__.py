@@ -4,9 +4,12 @@ from driftkit.spec.auth import Auth
 from driftkit.spec.base import Duration, Model, format_duration, format_share, parse_duration
 from driftkit.spec.contract import ColumnContract, Contract, Freshness, RowCount, Rule, Severity, Shift
 from driftkit.spec.field import Clean, Field, FieldType
+from driftkit.spec.loader import find_root, is_project_file, load_files, load_project, parse_vars, project_files
 from driftkit.spec.navigation import Navigate
 from driftkit.spec.project import Place, Project, warnings
+from driftkit.spec.schemas import json_schemas
 from driftkit.spec.scope import Scope
+from driftkit.spec.selection import code_version, manifest, read_manifest, select
 from driftkit.spec.selector import Selector
 from driftkit.spec.settings import Browser, Deployment, Settings, Union
 from driftkit.spec.source import Healing, LanguageModel, Source
@@ -45,10 +48,21 @@ __all__ = [
     "Table",
     "Target",
     "Union",
+    "code_version",
+    "find_root",
     "format_duration",
     "format_share",
+    "is_project_file",
+    "json_schemas",
+    "load_files",
+    "load_project",
+    "manifest",
     "parse_duration",
+    "parse_vars",
+    "project_files",
+    "read_manifest",
     "render",
+    "select",
     "suggest",
     "table_from",
     "warnings",

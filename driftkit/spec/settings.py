@@ -5,7 +5,6 @@ from typing import Any
 from pydantic import Field
 
 from driftkit.spec.base import Model, Words
-from driftkit.spec.source import SourceDefaults
 
 
 class Deployment(Model):
@@ -44,7 +43,7 @@ class Settings(Model):
     """The project's name."""
     vars: dict[str, Any] = {}
     """Values for `{{ var('name') }}`. `--vars` overrides them."""
-    defaults: dict[str, Any] = Field(default={}, json_schema_extra={"$comment": SourceDefaults.__name__})
+    defaults: dict[str, Any] = {}
     """Keys that every source starts from. Of `scope`, only `identity`, `rate_limit` and `concurrency`."""
     unions: dict[str, Union] = {}
     """Views over like tables, by name."""

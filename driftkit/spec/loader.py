@@ -1,0 +1,282 @@
+"""Reads a project's files into a Project, or reports every problem in them at once. It runs none of their code."""
+
+import os
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from driftkit.errors import InvalidCall, InvalidProject, Problem
+from driftkit.spec.checking import Checked, check
+from driftkit.spec.consistency import RESERVED, clashes, findings
+from driftkit.spec.contract import Contract
+from driftkit.spec.inheritance import Inheritance
+from driftkit.spec.project import KeyPath, Project
+from driftkit.spec.schemas import ANCHOR_PREFIX
+from driftkit.spec.selection import select
+from driftkit.spec.settings import Settings
+from driftkit.spec.source import Source
+from driftkit.spec.templates import BadTemplate, MissingVariable, compiled, evaluate, is_template
+from driftkit.spec.values import name_problem, suggest
+from driftkit.spec.yaml_tree import MAX_BYTES, Node, read_yaml
+
+SETTINGS_FILES = ("driftkit.yml", "driftkit.yaml")
+_FOLDERS = ("sources", "contracts")
+
+
+def find_root(start: Path | str | None = None) -> Path:
+    """The nearest folder, from `start` upward, that holds a driftkit.yml."""
+    folder = Path(start or ".").resolve()
+    for candidate in (folder, *folder.parents) if folder.exists() else ():
+        if any((candidate / name).is_file() for name in SETTINGS_FILES):
+            return candidate
+    raise InvalidCall(f"There is no driftkit.yml in {folder} or above it. Run `driftkit init`, or pass --project-dir.")
+
+
+def is_project_file(path: str) -> bool:
+    """Whether the loader reads this path, given relative to the root with forward slashes."""
+    file = PurePosixPath(path)
+    is_yaml = file.suffix.lower() in (".yml", ".yaml") and not any(part.startswith(".") for part in file.parts)
+    return path in SETTINGS_FILES or (is_yaml and file.parts[0] in _FOLDERS)
+
+
+def project_files(root: Path) -> dict[str, bytes]:
+    files = {}
+    for path in (*(root / name for name in SETTINGS_FILES), *(p for f in _FOLDERS for p in (root / f).rglob("*"))):
+        name = path.relative_to(root).as_posix()
+        if is_project_file(name) and path.is_file():
+            try:
+                with path.open("rb") as file:
+                    files[name] = file.read(min(path.stat().st_size, MAX_BYTES) + 1)
+            except OSError as error:
+                raise InvalidProject([Problem(name, 1, 1, f"the file can't be read: {error.strerror}")]) from None
+    return files
+
+
+def load_project(
+    root: Path | str,
+    vars: Mapping[str, Any] | None = None,
+    environ: Mapping[str, str] = os.environ,
+    need_secrets: bool = False,
+) -> Project:
+    """Raises InvalidProject. Unset environment variables are no error, but go to `Project.missing_env`.
+
+    Those under `auth` are only looked for with `need_secrets`.
+    """
+    root = Path(root).resolve()
+    return load_files(project_files(root), root, vars, environ, need_secrets)
+
+
+def load_files(
+    files: Mapping[str, str | bytes],
+    root: Path | str = ".",
+    vars: Mapping[str, Any] | None = None,
+    environ: Mapping[str, str] = os.environ,
+    need_secrets: bool = False,
+) -> Project:
+    """As `load_project`, from contents by relative path. Other paths are ignored, and the disk isn't read."""
+    wanted = {path: files[path] for path in sorted(files) if is_project_file(path)}
+    return _Loader(wanted, vars or {}, environ, need_secrets).load(Path(root))
+
+
+def parse_vars(text: str) -> dict[str, Any]:
+    """The argument of `--vars`: a YAML or JSON mapping."""
+    root, problems = read_yaml("--vars", text)
+    if not isinstance(root.value, dict) or any(node.raw == "" for node in root.entries.values()):
+        problems.append(root.problem("this is not a mapping", "Write it like --vars '{year: 2026, region: north}'."))
+    if problems:
+        raise InvalidProject(problems)
+    return dict(root.plain())
+
+
+class _Loader:
+    def __init__(
+        self, files: Mapping[str, str | bytes], vars: Mapping[str, Any], environ: Mapping[str, str], need_secrets: bool
+    ) -> None:
+        self.files = files
+        self.vars = dict(vars)
+        self.environ = environ
+        self.need_secrets = need_secrets
+        self.problems: list[Problem] = []
+
+    def load(self, root: Path) -> Project:
+        settings_tree, settings = self._settings()
+        contracts = self._folder("contracts")
+        for contract in filter(None, contracts.values()):
+            self.problems += check(Contract, contract).problems
+        files = {name: tree and self._with_contracts(tree, contracts) for name, tree in self._folder("sources").items()}
+        inheritance = Inheritance(files, settings_tree and settings_tree.entries.get("defaults"), self.problems)
+        resolved = {name: inheritance.resolve(name) for name in files}
+        trees = {name: tree for name, tree in resolved.items() if tree and not name.startswith("_")}
+        checked = {name: check(Source, tree) for name, tree in trees.items()}
+        self.problems += [problem for result in checked.values() for problem in result.problems]
+        self._check_names(trees)
+        project = Project(
+            root,
+            settings,
+            {name: _settled(name, result.model) for name, result in checked.items() if result.model},
+            places={name: result.places for name, result in checked.items()},
+            missing_env={name: tuple(result.unset) for name, result in checked.items() if result.unset},
+        )
+
+        def doubts(source: str, path: KeyPath) -> bool:
+            result: Checked[Source] | None = checked.get(source)
+            return result.doubts(path) if result else source in files and resolved[source] is None
+
+        for name, path, text in findings(project, doubts):
+            self.problems.append(trees[name].at(path).complaint(text))
+        for name in checked.keys() - project.sources.keys():
+            # Nothing of it is left, and the cause may be an unset variable, which is otherwise no error.
+            self.problems += checked[name].unset
+        if settings_tree and not self.problems:
+            project = replace(project, unions=self._unions(project, settings_tree))
+        if self.problems:
+            raise InvalidProject(self.problems)
+        return project
+
+    def _read(self, path: str) -> Node | None:
+        try:
+            tree, problems = read_yaml(path, self.files[path])
+        except InvalidProject as error:
+            self.problems += error.problems
+            return None
+        self.problems += problems
+        return tree.without(*(key for key in tree.entries if key.startswith(ANCHOR_PREFIX))) if tree.entries else tree
+
+    def _settings(self) -> tuple[Node | None, Settings]:
+        paths = [path for path in SETTINGS_FILES if path in self.files]
+        if not paths:
+            self.problems.append(Problem(SETTINGS_FILES[0], 1, 1, "the file is missing", "Run `driftkit init`."))
+        for path in paths[1:]:
+            self.problems.append(Problem(path, 1, 1, f"there is also a {paths[0]}", "Keep one."))
+        tree = self._read(paths[0]) if paths else None
+        settings = None
+        if tree:
+            if declared := tree.entries.get("vars"):
+                for name, node in self._render(declared.without(*self.vars)).entries.items():
+                    self.vars[name] = MissingVariable(node.unset) if node.unset else node.plain()
+            tree = self._render_file(tree, later="targets")
+            result = check(Settings, tree)
+            self.problems += result.problems
+            settings = result.model
+            if result.doubts(("defaults",)) and result.problems:
+                tree = tree.without("defaults")
+        known = {name: value for name, value in self.vars.items() if not isinstance(value, MissingVariable)}
+        return tree, (settings or Settings(name="driftkit")).model_copy(update={"vars": known})
+
+    def _folder(self, folder: str) -> dict[str, Node | None]:
+        paths: dict[str, str] = {}
+        for path in self.files:
+            if path.startswith(f"{folder}/"):
+                # macOS may store accents decomposed.
+                name = unicodedata.normalize("NFC", PurePosixPath(path).stem)
+                if (first := paths.setdefault(name, path)) != path:
+                    self.problems.append(Problem(path, 1, 1, f"{first} has the same name", "Rename or remove one."))
+        trees = {name: self._read(path) for name, path in paths.items()}
+        return {name: tree and self._render_file(tree, later="auth") for name, tree in trees.items()}
+
+    def _render_file(self, tree: Node, later: str) -> Node:
+        """The templates under the key `later` may give secrets, so they are only checked."""
+        if not tree.entries:
+            return tree
+        return tree.holding({key: self._render(node, keep=key == later) for key, node in tree.entries.items()})
+
+    def _render(self, node: Node, keep: bool = False) -> Node:
+        if isinstance(node.value, dict):
+            return node.holding({key: self._render(child, keep) for key, child in node.value.items()})
+        if isinstance(node.value, list):
+            return node.holding([self._render(child, keep) for child in node.value])
+        if not (isinstance(node.value, str) and is_template(node.value)):
+            return node
+        try:
+            if keep and not self.need_secrets:
+                compiled(node.value)
+                return node
+            value = evaluate(node.value, self.environ, self.vars)
+            return node if keep else _tree_of(value, node)
+        except MissingVariable as error:
+            return replace(node, unset=error.name)
+        except BadTemplate as error:
+            self.problems.append(node.complaint(str(error)))
+            return replace(node, flawed=True)
+
+    def _with_contracts(self, source: Node, contracts: Mapping[str, Node | None]) -> Node:
+        """With each contract's name replaced by its file."""
+        if not (tables := source.entries.get("tables")) or not tables.entries:
+            return source
+        entries = dict(tables.entries)
+        for name, table in tables.entries.items():
+            if (link := table.entries.get("contract")) and isinstance(link.value, str):
+                stem = link.value.removeprefix("contracts/").removesuffix(".yml").removesuffix(".yaml")
+                if stem not in contracts:
+                    self.problems.append(
+                        link.complaint(f"there is no contracts/{stem}.yml; {suggest(stem, contracts)}")
+                    )
+                contract = replace(contracts.get(stem) or link.holding({}), whole=True)
+                entries[name] = table.holding(table.entries | {"contract": contract})
+        return source.holding(source.entries | {"tables": tables.holding(entries)})
+
+    def _check_names(self, trees: Mapping[str, Node]) -> None:
+        for name, text in clashes(trees):
+            self.problems.append(trees[name].complaint(text))
+        for name, tree in trees.items():
+            if name.casefold() in RESERVED:
+                self.problems.append(tree.complaint(f"the warehouse uses the name {name} itself; rename the file"))
+            elif problem := name_problem(name, "source"):
+                self.problems.append(tree.complaint(problem))
+
+    def _unions(self, project: Project, tree: Node) -> dict[str, tuple[str, ...]]:
+        unions = {}
+        faults = list(clashes(project.settings.unions))
+        for name, union in project.settings.unions.items():
+            try:
+                unions[name] = tuple(select(project, union.tables))
+            except InvalidCall as error:
+                faults.append((name, str(error).replace(". ", "; ", 1)))
+            else:
+                faults += [
+                    (name, text) for text in (name_problem(name, "union"), _unlike(project, unions[name])) if text
+                ]
+        self.problems += [tree.at(("unions", name)).complaint(text) for name, text in faults]
+        return unions
+
+
+def _unlike(project: Project, table_ids: Iterable[str]) -> str | None:
+    """DuckDB would silently turn a column of mixed types into text."""
+    seen: dict[str, tuple[str, str]] = {}
+    for table_id in table_ids:
+        for name, field in project.tables[table_id].fields.items():
+            kind = ("a list of " if field.many else "") + field.type.replace("url", "string")
+            first_id, first_kind = seen.setdefault(name.casefold(), (table_id, kind))
+            if kind != first_kind:
+                return f"{name} is {first_kind} in {first_id} but {kind} in {table_id}; give both one type"
+    return None
+
+
+def _tree_of(value: Any, template: Node) -> Node:
+    if isinstance(value, Mapping):
+        return template.holding({str(key): _tree_of(item, template) for key, item in value.items()})
+    if isinstance(value, list | tuple):
+        return template.holding([_tree_of(item, template) for item in value])
+    return template.holding(value)
+
+
+def _settled(name: str, source: Source) -> Source:
+    """With what each table takes from its source filled in."""
+    tables = {
+        table_name: table.model_copy(
+            update={
+                "name": table_name,
+                "source": name,
+                "locale": source.locale,
+                "timezone": source.timezone,
+                "approve": source.heal.approve,
+                "tags": tuple(dict.fromkeys((*source.tags, *table.tags))),
+                "owner": table.owner or table.contract.owner or source.owner,
+                "schedule": table.schedule or source.schedule,
+            }
+        )
+        for table_name, table in source.tables.items()
+    }
+    return source.model_copy(update={"name": name, "tables": tables})
