@@ -4,9 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from selectolax.lexbor import LexborNode as Node
-
-from driftkit.document import Document, is_hidden, text
+from driftkit.document import Document, Node, is_hidden, lineage, text
 from driftkit.errors import NotADataPage
 from driftkit.gate import phrases
 from driftkit.spec import Table
@@ -86,21 +84,13 @@ def _shows_declared_data(document: Document, table: Table) -> bool:
     """Whether several of the YAML's own selectors find values. One alone, such as `h1`, matches on any page."""
     selectors = [field.selector for field in table.fields.values() if field.selector]
     rows = table.rows.selector if table.rows else None
-    if (
-        len(selectors) < 2
-        or (table.rows and not rows)
-        or any(_is_json(s.kind) != _is_json(document.kind) for s in selectors)
-    ):
-        return False
-    if rows and _is_json(rows.kind) != _is_json(document.kind):
+    # A login page in place of a JSON reply can't be asked a JMESPath question.
+    readable = all(each.kind != "json" for each in selectors) == (document.kind != "json")
+    if len(selectors) < 2 or (table.rows and not rows) or not readable:
         return False
     records: list[Node | None] = [*document.select(rows)[:RECORD_PARTS]] if rows else [None]
     needed = max(2 if rows else 3, (len(selectors) + 1) // 2)
     return any(sum(any(document.values(s, record)) for s in selectors) >= needed for record in records)
-
-
-def _is_json(kind: str) -> bool:
-    return kind == "json"
 
 
 def _kind_by_content(document: Document) -> Kind | None:
@@ -109,7 +99,7 @@ def _kind_by_content(document: Document) -> Kind | None:
     content, root = _content(document), document.root
     if content.size > NOTICE * 4:
         return None
-    asks_password = any(_in_content(node) for node in root.css(_PASSWORD))
+    asks_password = any(in_content(node) for node in root.css(_PASSWORD))
     titled_login = any(_headed(phrases.LOGIN, line) for line in content.headlines)
     if content.has_records:
         # Old portals lay their login form out as a table.
@@ -137,7 +127,7 @@ def _kind_of_reply(document: Document) -> Kind | None:
     body = document.page.body
     if document.kind not in ("json", "xml") or len(body) > NOTICE:
         return None
-    words = body.decode("utf-8", "replace").casefold()
+    words = phrases.fold(document.page.text())
     if not phrases.ERROR_REPLY.search(words) or re.search(r"\[\s*\{", re.sub(r'"errors"\s*:\s*\[', "", words)):
         return None
     return next((kind for kind, pattern in _NOTICES if pattern.search(words)), "error")
@@ -150,13 +140,8 @@ def _headed(pattern: re.Pattern[str], line: str) -> bool:
     )
 
 
-def _in_content(node: Node) -> bool:
-    at: Node | None = node
-    while at is not None and at.is_element_node:
-        if is_hidden(at) or at.tag in ("nav", "footer", "aside", "header"):
-            return False
-        at = at.parent
-    return True
+def in_content(node: Node) -> bool:
+    return not is_hidden(node) and all(outer.tag not in ("nav", "footer", "aside") for outer in lineage(node))
 
 
 def _content(document: Document) -> _Content:
@@ -165,62 +150,12 @@ def _content(document: Document) -> _Content:
     size = len(words)
     if size <= NOTICE * 20:
         for part in body.css(_SURROUNDINGS):
-            if part.parent is not None and _in_content(part.parent):
+            if part.parent is not None and in_content(part.parent):
                 words = words.replace(text(part), "", 1)
-        size = len(words) - sum(len(text(link)) for link in body.css("a") if _in_content(link))
-    headings = [node for node in body.css("h1, h2, [role=alert]") if _in_content(node)][:3]
+        size = len(words) - sum(len(text(link)) for link in body.css("a") if in_content(link))
+    headings = [node for node in body.css("h1, h2, [role=alert]") if in_content(node)][:3]
     titles = [node.text(strip=True) for node in document.root.css("head > title")]
-    cells = (node for node in body.css("td + td, th + td, dd, [role=gridcell], [role=cell]") if _in_content(node))
+    cells = (node for node in body.css("td + td, th + td, dd, [role=gridcell], [role=cell]") if in_content(node))
     has_records = sum(bool(text(node)) for node, _ in zip(cells, range(RECORD_PARTS * 10), strict=False))
     headlines = tuple(phrases.fold(line) for line in (*titles, *map(text, headings)))
     return _Content(phrases.fold(words), size, headlines, has_records >= RECORD_PARTS)
-
-
-def is_empty_result(document: Document, table: Table) -> bool:
-    """Whether a page on which no rows matched says that there are none, rather than having changed or broken."""
-    rows = table.rows.selector if table.rows else None
-    if table.empty and table.empty.selector:
-        shown = document.select(table.empty.selector)
-        if any(document.kind != "html" or _in_content(node) for node in shown):
-            return True
-    if table.rows is None or page_kind(document):
-        return False
-    if document.kind == "json":
-        return b"[]" in b"".join(document.page.body.split()) and not re.search(rb"\[\s*[{\[]", document.page.body)
-    if document.kind in ("csv", "xlsx"):
-        return bool(document.root.css_first("th")) and not any(map(text, document.root.css("td")))
-    if document.kind == "xml":
-        return not any(len(list(node.iter())) > 1 for node in document.root.css("* > * > *") if _has_twin(node))
-    if _lists_records(document):
-        return False
-    messages = (node for node in document.root.css("body, body *") if node.text(deep=False, strip=True))
-    for node in messages:
-        line = phrases.fold(text(node)) if node.tag not in ("script", "style", "option", "a") else ""
-        if len(line) <= BRIEF and phrases.NO_RESULTS.search(line) and _in_content(node):
-            return True
-    # A table with its header and no rows, unless a script may yet fill it.
-    headed = any(
-        len(node.css("th")) > 1 and not any(map(text, node.css("tbody td"))) for node in document.root.css("table")
-    )
-    return headed and rows is not None and not document.root.css_first("script")
-
-
-def _has_twin(node: Node) -> bool:
-    return node.parent is not None and sum(other.tag == node.tag for other in node.parent.iter()) > 1
-
-
-def _lists_records(document: Document) -> bool:
-    """Whether the content has a list of records after all, so that a "no results" is about something else."""
-    for parent in document.root.css("body, body *:has(> * + *)"):
-        if parent.tag in ("thead", "tr", "form", "select", "fieldset"):
-            continue
-        kinds: dict[tuple[str | None, ...], int] = {}
-        for child in parent.iter():
-            parts = [part for part in child.css("*") if part.text(deep=False, strip=True)]
-            values = [part for part in parts if part.tag not in ("a", "th", "label", "option", "button", "script")]
-            if len(parts) > 1 and any(character.isdigit() for part in values for character in part.text(deep=False)):
-                build = (child.tag, *(part.tag for part in parts[:RECORD_PARTS]))
-                kinds[build] = kinds.get(build, 0) + 1
-        if max(kinds.values(), default=0) > 1 and _in_content(parent):
-            return True
-    return False

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import pyarrow.compute as pc
-from selectolax.lexbor import LexborNode as Node
 
-from driftkit.document import Document, is_hidden
+from driftkit.document import Document, Node, is_hidden, lineage
 from driftkit.gate.case import Case
 from driftkit.gate.finding import Finding, Outcome, count
 from driftkit.heal import Heal, Layout
@@ -47,24 +46,19 @@ def coverage(documents: Sequence[Document], layout: Layout) -> Coverage:
         ids = {row.mem_id for row in rows}
         model = _build(rows[len(rows) // 2])
         homes = {home.mem_id for row in rows if (home := _home(row))}
-        around = {node.mem_id for row in rows[:LOOKED_AT] for node in _ancestors(row)}
+        around = {node.mem_id for row in rows[:LOOKED_AT] for node in lineage(row)}
         matched += len(rows)
         others = [node for node in document.root.css(rows[0].tag or "*") if node.mem_id not in ids] if model else []
         for node in others[:LOOKED_AT]:
             if node.mem_id in around or not _alike(model, _build(node)):
                 continue
-            if any(is_hidden(part) or part.mem_id in ids for part in (node, *_ancestors(node))):
+            if is_hidden(node) or any(outer.mem_id in ids for outer in lineage(node)):
                 continue
             if (home := _home(node)) and home.mem_id in homes:
                 beside += 1
             else:
                 elsewhere += 1
     return Coverage(matched, beside, elsewhere)
-
-
-def _ancestors(node: Node) -> Iterator[Node]:
-    while (parent := node.parent) is not None and parent.is_element_node:
-        yield (node := parent)
 
 
 def _home(row: Node) -> Node | None:

@@ -1,0 +1,415 @@
+"""Find the links, buttons and inputs that navigation uses, and heal their selectors.
+
+A next link is the dangerous one: when its selector breaks, the first page passes for the last and rows go missing
+without an error. So a page counts as the last only if nothing on it leads on.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from pydantic import Field
+
+from driftkit.document import Document, Node, children, is_hidden, label_of, lineage
+from driftkit.errors import RunFailed
+from driftkit.heal import pagers
+from driftkit.heal.model import Alternative, Heal, Rung, Stored, digest, heal_id
+from driftkit.heal.pagers import CLICKABLE, Pager, Way, address, direction, is_disabled
+from driftkit.heal.selectors import Example, write_selector
+from driftkit.heal.words import description_similarity, label_key, label_similarity
+from driftkit.heal.writes import might_write
+from driftkit.spec import Selector
+from driftkit.spec.target import Target
+
+Purpose = Literal["next", "more", "click", "fill", "select"]
+
+MIN_SCORE = 0.55  # most of a label's words are in the description
+MARGIN = 0.15
+SAME_NAME = 0.95  # the server reads an input by its name, so that outlives most redesigns
+BY_NAMES = 0.85  # an id or a class says less than words that people see
+PAGER_CONFIDENCE = 0.9  # not calibrated: a control's heal always goes to review
+FULL_PAGE = 5  # fewer siblings than this are no list
+KEPT = 5  # selectors for one control, for portals that mix layouts
+KEPT_NAMES = 300
+
+_CANDIDATES = {
+    "click": f"{CLICKABLE}, input[type=checkbox i], input[type=radio i], summary, [role=tab], [role=menuitem]",
+    "fill": "textarea, input:not([type=hidden i], [type=password i], [type=submit i], [type=button i], [type=image i], "
+    "[type=reset i], [type=checkbox i], [type=radio i], [type=file i])",
+    "select": "select",
+}
+_READING = re.compile(r"search|find|filter|show|view|list|export|download|such|anzeig|recherch|busca|cerca|^go$")
+_ONWARD_KEY = re.compile(r"\bnext\b|continuation|\bend cursor\b|^(?:paging |meta |cursors )*(?:cursor|after)$")
+_MORE_KEY = re.compile(r"\b(?:has )?(?:more|next)\b")
+
+
+class ControlLost(RunFailed):
+    """A control can't be found, or it can't be told whether this is the last page."""
+
+
+class Known(Stored):
+    """A selector that has found a control, and what the control was like."""
+
+    selector: Selector
+    label: str = ""
+    name: str = ""
+    heal_id: str | None = None
+    numbered: bool = False
+    """It stands for whichever number follows the current page's."""
+
+
+class FirstPage(Stored):
+    """A listing's first page on a day when it went on. Everything but `rows` is digests."""
+
+    url: str
+    rows: int
+    names: tuple[str, ...]
+    bystanders: tuple[str, ...]
+    """Pagers on it that belong to something else."""
+
+
+class Remembered(Stored):
+    declared: Selector | None = None
+    known: tuple[Known, ...] = ()
+    first_page: FirstPage | None = None
+
+
+class ControlMemory(Stored):
+    """One table's controls. Pass it from call to call, and keep it only if the run lands or is promoted."""
+
+    controls: dict[str, Remembered] = Field(default_factory=dict)
+    discarded: tuple[str, ...] = ()
+
+    def discard(self, heal_ids: Iterable[str]) -> "ControlMemory":
+        """Never propose these heals again."""
+        return self.model_copy(update={"discarded": tuple(sorted({*self.discarded, *heal_ids}))})
+
+    def withdraw(self, heal: str) -> "ControlMemory":
+        """Take back an approved heal."""
+        controls = {
+            name: each.model_copy(update={"known": tuple(known for known in each.known if known.heal_id != heal)})
+            for name, each in self.controls.items()
+        }
+        return ControlMemory(controls=controls, discarded=self.discarded).discard([heal])
+
+    def approved(self) -> dict[str, Known]:
+        """The latest healed selector of each control."""
+        return {name: each.known[0] for name, each in self.controls.items() if each.known and each.known[0].heal_id}
+
+
+@dataclass(frozen=True)
+class Control:
+    node: Node | None
+    """None means that this is truly the last page."""
+    selector: Selector | None
+    heal: Heal | None
+    """Set on the page where a selector that isn't in memory was first needed."""
+    memory: ControlMemory
+
+
+def find_control(
+    document: Document, table_id: str, name: str, target: Target, purpose: Purpose, memory: ControlMemory
+) -> Control:
+    """Find a control on a page. Raises `ControlLost` rather than guess."""
+    search = _Search(document, table_id, name, target, purpose, memory)
+    if purpose not in ("next", "more"):
+        return search.step()
+    return search.onward() if document.kind == "html" else search.onward_in_data()
+
+
+class _Search:
+    def __init__(
+        self, document: Document, table_id: str, name: str, target: Target, purpose: Purpose, memory: ControlMemory
+    ) -> None:
+        self.document, self.table_id, self.name, self.target = document, table_id, name, target
+        self.purpose, self.memory = purpose, memory
+        past = memory.controls.get(name)
+        # Editing a selector supersedes its heals.
+        self.past = past if past and past.declared == target.selector else Remembered(declared=target.selector)
+        self.tries = list(self.past.known)
+        if target.selector and all(known.selector != target.selector for known in self.tries):
+            self.tries.append(Known(selector=target.selector, label=target.label or ""))
+
+    def onward(self) -> Control:
+        document, first = self.document, self.past.first_page
+        is_first = first is None or first.url == digest(document.url)
+        pager: Pager | None = None
+        ended = False
+        for known in (known for known in self.tries if not known.numbered):
+            shown = [node for node in document.select(known.selector) if node.tag == "link" or not is_hidden(node)]
+            for node in sorted(shown, key=lambda node: direction(node) not in ("next", "more")):
+                if is_disabled(node) or not _acts(node, document):
+                    ended = True
+                    continue
+                familiar = label_key(pagers.label(node)) == label_key(known.label) != ""
+                if known.heal_id and (might_write(document, node) or not (familiar or direction(node))):
+                    continue
+                if is_first or not familiar:
+                    pager = pager or Pager(document)
+                    if self._strays(node, known, pager):
+                        continue
+                return self._keep(node, known, _first_page(pager, node) if pager and is_first else first)
+        pager = pager or Pager(document)
+        ways = [way for way in pager.ways if not first or way.mark not in first.bystanders]
+        if ended or pager.ends:
+            ways = [way for way in ways if way.current is not None]
+        statement = pager.statement()
+        if statement and not statement[1]:
+            ways = [way for way in ways if way.current is not None or address(document, way.node)]
+        if ways:
+            return self._heal_onward(ways, pager, is_first)
+        if not (ended or pager.ends):
+            if statement and statement[1]:
+                raise self._lost(f"the page says {statement[0]!r}, but nothing on it leads on")
+            if first and is_first and not (pager.is_there or statement) and _was_redesigned(first, document):
+                raise self._lost("this page used to go on and is as full as it was, but its pager is gone")
+        return Control(None, self.target.selector, None, self.memory)
+
+    def _strays(self, node: Node, known: Known, pager: Pager) -> bool:
+        """Whether a selector that still matches has slid to another of the pager's controls, or to something else."""
+        leads_to, way = address(self.document, node), direction(node)
+        if any(leads_to and address(self.document, other.node) == leads_to for other in pager.ways):
+            return False
+        changed = bool(known.label) and label_key(pagers.label(node)) != label_key(known.label)
+        if changed and way not in ("next", "more") and (way or might_write(self.document, node)):
+            return True
+        # Somebody who declares "Previous" may mean it: archives page backwards.
+        return way == "last" or (leads_to in pager.skips and way != "back")
+
+    def _heal_onward(self, ways: list[Way], pager: Pager, is_first: bool) -> Control:
+        document = self.document
+        numbered = {address(document, way.node) for way in ways if way.current is not None} - {None}
+        if len(numbered) == 1:
+            ways = [way for way in ways if address(document, way.node) in numbered]
+        if len({address(document, way.node) for way in ways} - {None}) > 1:
+            raise self._lost("several controls seem to lead on, to different pages")
+        way = next((way for way in ways if not might_write(document, way.node)), None)
+        if way is None:
+            raise self._unsafe(ways[0].node)
+        node, by_number = way.node, way.current is not None
+        first = _first_page(pager, node) if is_first else self.past.first_page
+        for known in self.past.known:
+            # A pager's controls move as its numbers do; an approved heal stands for the control, wherever it is.
+            alike = known.numbered if by_number else label_key(known.label) == label_key(pagers.label(node))
+            if known.heal_id and alike:
+                return self._keep(node, known, first)
+        selector = _after_current(document, way) if by_number else None
+        rung: Rung = "structural" if by_number else "accessibility"
+        heal = self._propose(node, selector, rung, PAGER_CONFIDENCE, way.signal)
+        return self._keep(node, Known(selector=heal.new, heal_id=heal.id, numbered=by_number), first, heal)
+
+    def onward_in_data(self) -> Control:
+        document = self.document
+        for known in self.tries:
+            if document.values(known.selector) and (nodes := document.select(known.selector)):
+                return self._keep(nodes[0], known)
+        if document.kind == "xml" and re.search(
+            r"""rel=["']next["']|<(?:\w+:)?next\w*>\s*[^<\s]""", document.page.text()
+        ):
+            raise self._lost("the page names a next one")
+        try:
+            leaves = dict(_leaves(json.loads(document.page.text()), ())) if document.kind == "json" else {}
+        except ValueError:
+            leaves = {}  # JSON that is embedded in a page
+        words = {path: label_key(" ".join(path)) for path in leaves}
+        flags = [value for path, value in leaves.items() if isinstance(value, bool) and _MORE_KEY.search(words[path])]
+        onward = [
+            path
+            for path, value in leaves.items()
+            if value and isinstance(value, str) and _ONWARD_KEY.search(words[path])
+        ]
+        declared = {label_key(known.selector.text) for known in self.tries}
+        if (flags and not any(flags)) or (not flags and (not onward or declared & set(words.values()))):
+            return Control(None, self.target.selector, None, self.memory)
+        if len(onward) != 1:
+            raise self._lost("the reply says that there is more, but no one key plainly leads on")
+        selector = Selector("json", ".".join(key if key.isidentifier() else json.dumps(key) for key in onward[0]))
+        node = document.select(selector)[0]
+        heal = self._propose(node, selector, "semantic", PAGER_CONFIDENCE, f"its key is {selector.text}")
+        return self._keep(node, Known(selector=selector, heal_id=heal.id), heal=heal)
+
+    def step(self) -> Control:
+        document = self.document
+        for known in self.tries:
+            nodes = document.select(known.selector)
+            # A styled input is often hidden behind its stand-in, and still sent with the form.
+            node = next((node for node in nodes if not is_hidden(node)), nodes[0] if nodes else None)
+            if node is not None and not self._slid(node, known):
+                return self._keep(node, known)
+        ranked = self._ranked()
+        if not ranked or ranked[0][0] < MIN_SCORE:
+            raise self._lost(f"nothing on the page looks like {self.target.describe!r}")
+        score, signal, node = ranked[0]
+        rival = next((each for each in ranked[1:] if _effect(document, each[2]) != _effect(document, node)), None)
+        if rival and score - rival[0] < MARGIN:
+            raise self._lost(f"{_label(node)!r} and {_label(rival[2])!r} fit it equally well")
+        if self._risk(node):
+            raise self._unsafe(node)
+        heal = self._propose(node, None, "accessibility", score, signal)
+        if rival and (other := write_selector([Example(document, None, [rival[2]])])):
+            runner_up = Alternative(selector=other, label=_label(rival[2]), score=rival[0])
+            heal = heal.model_copy(update={"runner_up": runner_up})
+        return self._keep(node, Known(selector=heal.new, heal_id=heal.id), heal=heal)
+
+    def _slid(self, node: Node, known: Known) -> bool:
+        """Whether the selector now matches another control than the one it was known for."""
+        unchanged = label_key(_label(node)) == label_key(known.label)
+        unvouched = known.heal_id or (known.label and not unchanged)
+        if self.purpose == "click" and unvouched and might_write(self.document, node):
+            return True
+        if unchanged or not known.label:
+            return False
+        others = (other for other in self.document.root.css(_CANDIDATES[self.purpose]) if not is_hidden(other))
+        return known.heal_id is not None or any(label_key(_label(each)) == label_key(known.label) for each in others)
+
+    def _ranked(self) -> list[tuple[float, str, Node]]:
+        ranked = []
+        for node in self.document.root.css(_CANDIDATES[self.purpose]):
+            if is_hidden(node) or is_disabled(node):
+                continue
+            label, name, describe = _label(node), node.attributes.get("name"), self.target.describe or ""
+            scores = [
+                (BY_NAMES * description_similarity(describe, label), f"its label {label!r} fits the description"),
+                (BY_NAMES**2 * description_similarity(describe, pagers.names(node)), "its name fits the description"),
+            ]
+            for known in self.tries:
+                scores.append((label_similarity(known.label, label), f"its label {label!r} is like {known.label!r}"))
+                if name and name == known.name and self.purpose != "click":
+                    scores.append((SAME_NAME, f"it is sent as {name!r}, as before"))
+            ranked.append((*max(scores), node))
+        return sorted(ranked, key=lambda each: -each[0])
+
+    def _risk(self, node: Node) -> str | None:
+        if self.purpose in ("fill", "select"):
+            return None
+        if (reason := might_write(self.document, node)) or self.purpose != "click":
+            return reason
+        label = label_key(_label(node))
+        in_form = any(outer.tag == "form" for outer in lineage(node)) and node.attributes.get("type") != "button"
+        plain = address(self.document, node) or in_form or node.tag == "summary" or node.attributes.get("role") == "tab"
+        if plain or _READING.search(label) or any(label == label_key(known.label) for known in self.tries):
+            return None
+        return "only a script knows what it does"
+
+    def _propose(self, node: Node, selector: Selector | None, rung: Rung, confidence: float, signal: str) -> Heal:
+        document, label = self.document, _label(node)
+        example = Example(document, None, [node])
+        selector = selector or write_selector([example], hint=f"{label} {self.purpose}") or document.selector_for(node)
+        identity = heal_id(self.table_id, self.name, selector)
+        if identity in self.memory.discarded:
+            raise self._lost(f"the only control that fits, {selector}, was turned down in review")
+        old = self.tries[0].selector if self.tries else None
+        return Heal(
+            id=identity,
+            target=self.name,
+            cause=f"{old} no longer finds {self.target.describe}" if old else "it has only a description",
+            old=old,
+            new=selector,
+            rung=rung,
+            confidence=round(confidence, 2),
+            signals=(signal, "nothing suggests that it writes"),
+            url=document.url,
+            label=label if document.kind == "html" and not label.isdecimal() else None,
+            first=old is None,
+        )
+
+    def _keep(self, node: Node, known: Known, first: FirstPage | None = None, heal: Heal | None = None) -> Control:
+        label = _label(node) if self.document.kind == "html" and not known.numbered else ""
+        known = known.model_copy(update={"label": label, "name": node.attributes.get("name") or ""})
+        others = (other for other in self.past.known if other.selector != known.selector)
+        past = Remembered(declared=self.past.declared, known=(known, *others)[:KEPT], first_page=first)
+        memory = self.memory.model_copy(update={"controls": {**self.memory.controls, self.name: past}})
+        return Control(node, known.selector, heal, memory)
+
+    def _lost(self, why: str) -> ControlLost:
+        return ControlLost(
+            f"{self.table_id}: {self.name} isn't found on {self.document.url}: {why}. "
+            "Look at the page, and give the control's selector in the source."
+        )
+
+    def _unsafe(self, node: Node) -> ControlLost:
+        return self._lost(f"{_label(node)!r} fits, but it might write ({self._risk(node)}), so it isn't used unasked")
+
+
+def _label(node: Node) -> str:
+    is_entry = node.tag in ("select", "textarea") or (
+        node.tag == "input" and node.attributes.get("type") not in ("submit", "button", "image")
+    )
+    if is_entry:  # what it holds is no label
+        return label_of(node) or node.attributes.get("aria-label") or node.attributes.get("placeholder") or ""
+    return pagers.label(node)[: pagers.LONGEST_LABEL]
+
+
+def _effect(document: Document, node: Node) -> object:
+    """Two links to one address are one control shown twice."""
+    return address(document, node) or node.mem_id
+
+
+def _acts(node: Node, document: Document) -> bool:
+    """On the last page many pagers keep "Next" as plain text, or as a link to the page itself."""
+    if address(document, node) == document.url:
+        return False
+    if node.tag in ("a", "button", "input", "link") or node.css_first(CLICKABLE) is not None:
+        return True
+    near = list(islice(lineage(node), 3))
+    # With no link near it either, the whole pager is driven by a script.
+    return any(outer.tag in ("a", "button") for outer in near) or near[-1].css_first("a[href]") is None
+
+
+def _after_current(document: Document, way: Way) -> Selector | None:
+    """A selector for the control after the current page's mark, which is right on every page."""
+    for mark in islice(lineage(way.current), 3) if way.current else ():
+        classes = [
+            f".{name}" for name in (mark.attributes.get("class") or "").split() if name.replace("-", "").isalpha()
+        ]
+        states = ["[aria-current]"] if "aria-current" in mark.attributes else []
+        for state in (*states, *reversed(classes), ""):
+            for after in (f"+ {way.node.tag}", f"+ * {way.node.tag}"):
+                selector = Selector("css", f"{mark.tag}{state} {after}")
+                found = {_effect(document, node) for node in document.select(selector)}
+                if found == {_effect(document, way.node)}:
+                    return selector
+    return None
+
+
+def _first_page(pager: Pager, node: Node) -> FirstPage:
+    document = pager.document
+    ours = {_effect(document, inner) for inner in (*node.css("*"), *islice(lineage(node), 3))}
+    bystanders = {way.mark for way in pager.ways if address(document, way.node) not in (None, *ours)}
+    bystanders -= {way.mark for way in pager.ways if _effect(document, way.node) in ours}
+    return FirstPage(
+        url=digest(document.url),
+        rows=_longest_list(document),
+        names=tuple(sorted(_class_names(document))[:KEPT_NAMES]),
+        bystanders=tuple(sorted(bystanders)) if any(isinstance(effect, str) for effect in ours) else (),
+    )
+
+
+def _was_redesigned(first: FirstPage, document: Document) -> bool:
+    """A list that shrank to one page is shorter and otherwise the same. One that is loaded by a script now is not."""
+    names = sorted(_class_names(document))[: KEPT_NAMES // 2]
+    return _longest_list(document) >= first.rows >= FULL_PAGE and not set(names) <= set(first.names)
+
+
+def _longest_list(document: Document) -> int:
+    lists = document.root.css(f"body *:has(> :nth-child({FULL_PAGE})):not(select, tr, nav, nav *, footer *)")
+    return max((max(Counter(child.tag for child in children(node)).values()) for node in lists), default=0)
+
+
+def _class_names(document: Document) -> set[str]:
+    named = (f"{node.attributes.get('class') or ''} {node.id or ''}" for node in document.root.css("[class], [id]"))
+    names = {name for words in named for name in words.split() if not re.search(r"\d", name)}
+    return {digest(name)[:6] for name in names}
+
+
+def _leaves(value: object, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], object]]:
+    """The values outside lists, which is where a reply keeps what it says about itself."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _leaves(inner, (*path, key))
+    elif not isinstance(value, list):
+        yield path, value

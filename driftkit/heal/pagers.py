@@ -1,0 +1,266 @@
+"""Read a pager as a person does: which control leads on, and whether this is the last page."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from typing import Literal
+from urllib.parse import urljoin
+
+from driftkit.document import Document, Node, accessible_name, is_hidden, lineage, text
+from driftkit.heal.model import digest
+from driftkit.heal.words import label_key
+
+Direction = Literal["next", "more", "back", "last"]
+
+CLICKABLE = (
+    "a, button, input[type=submit i], input[type=button i], input[type=image i], [role=button], [role=link], "
+    "[onclick], [hx-get]"
+)
+REACH = 4  # ancestors from a control to its pager
+LONGEST_LABEL = 40
+LONGEST_PAGER = 300  # characters; more is content with numbers in it
+
+_PAGE = r"(?:page|seite|pagina|strona|sida|sayfa|страница|results?|rows|records|items|entries|posts|\d+)"
+_WORDS: dict[Direction, re.Pattern[str]] = {
+    name: re.compile(rf"(?:(?:go )?to (?:the )?)?(?:{_PAGE} )?(?:{words})(?: {_PAGE}){{0,2}}")
+    for name, words in (
+        (
+            "next",
+            "next|older|forward|weiter|nachste|vor|vorwarts|suivante?|siguiente|proxim[ao]|seguinte|successiv[ao]|avanti"
+            "|volgende|nastepna|dalej|nasta|neste|næste|sonraki|berikutnya|далее|следующая|вперед|далі"
+            "|下一?[页頁]|次へ|次|次の.{1,5}|" + label_key("다음") + "|التالي",
+        ),
+        (
+            "more",
+            r"(?:load|show|see|view) (?:\d+ )?(?:more|older|next)(?: \w+)?|more"
+            r"|(?:mehr|weitere)(?: \w+)? (?:laden|anzeigen)"
+            "|(?:voir|afficher|charger) plus|(?:ver|cargar|mostrar|carregar) ma[i]?s|(?:mostra|carica) altr[oi]"
+            "|meer (?:laden|tonen)|(?:показать|загрузить) еще|加载更多|もっと見る",
+        ),
+        (
+            "back",
+            "prev|previous|back|newer|first|zuruck|vorherige|erste|precedente?|premiere|anterior|primera|vorige"
+            "|poprzednia|назад|предыдущая|上一?[页頁]|首页|前へ|السابق",
+        ),
+        ("last", "last|end|letzte|ende|derniere|ultim[ao]|laatste|ostatnia|последняя|末页|尾页|最後"),
+    )
+}
+_ARROWS: dict[str, Direction] = {
+    **dict.fromkeys(("›", ">", "→", "❯", "▶", "►", "▸", "⟩", "〉", "➔", "»", ">>", "››"), "next"),
+    **dict.fromkeys(("‹", "<", "←", "❮", "◀", "◄", "◂", "⟨", "〈", "«", "<<", "|<"), "back"),
+    **dict.fromkeys((">|", "»|", "⇥", "⏭"), "last"),
+}
+_DOUBLE_ARROWS = ("»", ">>", "››")
+_NAMES: dict[Direction, re.Pattern[str]] = {
+    "last": re.compile(r"\blast\b(?! child)|double right|chevrons right|step forward"),
+    "back": re.compile(r"\bprev(?:ious)?\b|(?:chevron|arrow|angle|caret) left"),
+    "next": re.compile(r"\bnext\b|(?:chevron|arrow|angle|caret) (?:right|forward)"),
+    "more": re.compile(r"\b(?:load|show) ?more\b"),
+}
+_PAGER_NAMES = re.compile(r"pagin|pager|paging|\bpage (?:nav|link|item|number|list)|\bpages\b|load ?more")
+_OTHER_WIDGETS = re.compile(r"carousel|slide|swiper|slick|gallery|lightbox|calendar|datepicker|wizard|\btour\b|player")
+_PAGING_ADDRESS = re.compile(r"[?&](?:[\w.%\[\]-]*(?:page|offset|cursor|after)\w*|p|pg|start|skip)=|/page[/-]?\d", re.I)
+_CURRENT = re.compile(r"\b(?:active|current|selected|this page)\b")
+_AMOUNT = r"(\d{1,3}(?:[,. ]\d{3})+|\d+)"
+_OF = r"\s*(?:of|/|von|sur|de|di|van|из)\s*"
+_PAGE_OF = re.compile(rf"\b(?:page|seite|p[aá]gina|strona|страница)\s+(\d+){_OF}{_AMOUNT}", re.I)
+_ROWS_OF = re.compile(
+    rf"(?<![\d/.-])\b\d[\d,.]*\s*(?:-|–|—|to|bis|à|al?)\s*{_AMOUNT}\s+(?:of|von|sur|de|di|van|из)\s+{_AMOUNT}", re.I
+)
+
+
+@dataclass(frozen=True)
+class Way:
+    """A control that seems to lead to more rows."""
+
+    node: Node
+    signal: str
+    current: Node | None = None
+    """In a pager that has only numbers, the mark of this page."""
+
+    @property
+    def mark(self) -> str:
+        """Recognises the same widget on another page."""
+        around = (names(outer) for outer in islice(lineage(self.node), 1, REACH + 2))
+        return digest(self.current is None and label(self.node), *(re.sub(r"\d", "", each) for each in around))
+
+
+def label(node: Node) -> str:
+    return accessible_name(node) or text(node)
+
+
+def names(node: Node) -> str:
+    """The words in what the page's author calls an element."""
+    attributes = node.attributes
+    wanted = ("class", "id", "name", "rel", "aria-label", "data-testid", "data-action", "data-icon")
+    return label_key(" ".join(value for name in wanted if (value := attributes.get(name))))
+
+
+def address(document: Document, node: Node) -> str | None:
+    href = (node.attributes.get("href") or node.attributes.get("hx-get") or "").strip()
+    try:
+        return urljoin(document.base_url, href) if href and not href.lower().startswith(("#", "javascript:")) else None
+    except ValueError:
+        return None
+
+
+def is_disabled(node: Node) -> bool:
+    for outer in islice(lineage(node), 3):
+        attributes = outer.attributes
+        if "disabled" in attributes or attributes.get("aria-disabled") == "true":
+            return True
+        # "disabled:opacity-50" only styles the state, and is there all the time.
+        classes = (attributes.get("class") or "").lower().split()
+        if any(re.fullmatch(r"(?:[\w-]*[-_])?(?:disabled|inactive|unavailable)", name) for name in classes):
+            return True
+    return False
+
+
+def direction(node: Node) -> Direction | None:
+    """Where a control says that it leads."""
+    words = label(node)
+    if len(words) > LONGEST_LABEL:
+        return None
+    key = label_key(words)
+    if found := next((name for name, pattern in _WORDS.items() if pattern.fullmatch(key)), None):
+        return found
+    if key and not re.fullmatch(r"(?:keyboard |navigate )?(?:chevron|arrow|next)\b.*", key):
+        return "next" if "next" in (node.attributes.get("rel") or "").split() and _in_pager(node) else None
+    called = " ".join([key, *map(names, node.css("*")), names(node.parent) if node.parent else ""])
+    found = next((name for name, pattern in _NAMES.items() if pattern.search(called)), None)
+    if not found and words in _DOUBLE_ARROWS and _has_single_arrow_beside(node):
+        return "last"
+    return found or _ARROWS.get(words)
+
+
+def _has_single_arrow_beside(node: Node) -> bool:
+    outer = list(islice(lineage(node), 3))[-1]
+    beside = (text(other) for other in outer.css(CLICKABLE))
+    return any(
+        words not in _DOUBLE_ARROWS and (_ARROWS.get(words) == "next" or _WORDS["next"].fullmatch(label_key(words)))
+        for words in beside
+    )
+
+
+def _around(node: Node) -> str:
+    return " ".join(names(outer) for outer in islice(lineage(node), REACH + 1) if outer.tag not in ("body", "html"))
+
+
+def _in_pager(node: Node) -> bool:
+    return bool(_PAGER_NAMES.search(_around(node)))
+
+
+class Pager:
+    """All that one page says about the pages after it."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.ways: list[Way] = []
+        self.ends = False
+        """Whether something shows that this is the last page."""
+        self.skips: set[str] = set()
+        """The addresses of numbered pages other than the next."""
+        controls = document.root.css(CLICKABLE)
+        directed = [(node, way) for node in controls if (way := direction(node)) and not is_hidden(node)]
+        self.is_there = any(way == "back" for _, way in directed)
+        onward = [(node, way) for node, way in directed if way in ("next", "more")]
+        for node, way in onward:
+            # A control that every record has, such as "Show more", opens that record.
+            if sum(label(other) == label(node) for other, _ in onward[:10]) <= 2:
+                self._add_named(node, way)
+        for numbers in self._numbered(controls):
+            self._add_numbered(numbers)
+        for link in document.root.css("link[rel~=next][href]"):
+            if _PAGING_ADDRESS.search(link.attributes["href"] or ""):
+                self.ways.append(Way(link, "the page names it as the next one"))
+
+    def _add_named(self, node: Node, way: Direction) -> None:
+        if _OTHER_WIDGETS.search(_around(node)):
+            return
+        leads_to, words = address(self.document, node), label_key(label(node))
+        paging = _in_pager(node) or bool(_PAGING_ADDRESS.search(leads_to or ""))
+        plainly = bool(re.search(r"\bload\b|laden|charger|cargar|result", words) if way == "more" else words)
+        if not paging and not plainly:
+            return
+        self.is_there = True
+        inert = node.tag == "a" and not (node.attributes.keys() - {"class", "id", "rel", "title", "aria-label"})
+        if is_disabled(node) or leads_to == self.document.url or (inert and self._has_real_links(node)):
+            self.ends = True
+        else:
+            self.ways.append(Way(node, f"it is called {label(node)!r}" if label(node) else "its icon points onward"))
+
+    def _has_real_links(self, node: Node) -> bool:
+        return list(islice(lineage(node), 3))[-1].css_first("a[href]") is not None
+
+    def _numbered(self, controls: list[Node]) -> Iterator[list[tuple[int, Node]]]:
+        """Each run of page numbers, in order."""
+        seen: set[int] = set()
+        for node in controls:
+            if not text(node).isdecimal() or is_hidden(node):
+                continue
+            for outer in islice(lineage(node), 1, REACH):
+                if outer.mem_id in seen or len(outer.text(strip=True)) > LONGEST_PAGER:
+                    break
+                parts = (part for part in outer.css("*") if part.text(deep=False, strip=True).strip("[]").isdecimal())
+                numbers = [(int(part.text(deep=False, strip=True).strip("[]")), part) for part in parts]
+                numbers = [(number, part) for number, part in numbers if part.tag != "option" and not is_hidden(part)]
+                if len(numbers) > 1:
+                    seen.add(outer.mem_id)
+                    paging = _in_pager(node) or _PAGING_ADDRESS.search(address(self.document, node) or "")
+                    in_a_line = outer.css_first("tr + tr") is None and len(re.findall(r"[^\W\d]", text(outer))) < 30
+                    steps = [after - before for (before, _), (after, _) in pairwise(numbers)]
+                    unnamed = in_a_line and numbers[0][0] == 1 and _clickable(numbers[0][1]) is None
+                    if (paging or unnamed) and 1 in steps and not _OTHER_WIDGETS.search(_around(node)):
+                        yield numbers
+                    break
+
+    def _add_numbered(self, numbers: list[tuple[int, Node]]) -> None:
+        self.is_there = True
+        links = {number: control for number, node in numbers if (control := _clickable(node))}
+        # A plain number beside the run, such as a count of rows, is not this page's.
+        plain = [each for each in numbers if each[0] not in links and {each[0] - 1, each[0] + 1} & links.keys()]
+        here = [each for each in numbers if address(self.document, links.get(each[0], each[1])) == self.document.url]
+        marked = [(number, node) for number, node in numbers if _is_current(node)]
+        if not (found := marked or plain or here):
+            if _PAGING_ADDRESS.search(self.document.url) or numbers[0][0] != 1:
+                return
+            found = numbers[:1]
+        current, mark = found[0]
+        if onward := links.get(current + 1):
+            self.ways.append(Way(onward, f"it is number {current + 1} in a pager that is on page {current}", mark))
+        elif not any(number > current for number in links):
+            # A pager that shows ten numbers at a time goes on by an ellipsis after them.
+            outer = list(islice(lineage(mark), REACH))[-1]
+            after = outer.css("*")
+            after = after[[node.mem_id for node in after].index(mark.mem_id) :]
+            dots = next((node for node in after if node.tag == "a" and text(node) in ("...", "…")), None)
+            if dots is not None and not is_disabled(dots):
+                self.ways.append(Way(dots, f"it follows page {current}, the last number shown", mark))
+        others = {address(self.document, node) for number, node in links.items() if number != current + 1}
+        self.skips |= {url for url in others if url}
+
+    def statement(self) -> tuple[str, bool] | None:
+        """Words such as "Page 1 of 5", and whether they say that there is more."""
+        words = text(self.document.root.css_first("body") or self.document.root)
+        found = [*_PAGE_OF.finditer(words), *_ROWS_OF.finditer(words)]
+        said = [(match[0], *(int(re.sub(r"\D", "", part)) for part in match.groups())) for match in found]
+        # Many such phrases are the records' own text.
+        if not said or len({each[0] for each in said}) > 2:
+            return None
+        return str(said[0][0]), all(int(each[1]) < int(each[2]) for each in said)
+
+
+def _clickable(node: Node) -> Node | None:
+    for outer in islice(lineage(node), 3):
+        attributes = outer.attributes
+        if outer.tag in ("a", "button") or "onclick" in attributes or attributes.get("role") in ("button", "link"):
+            return None if is_disabled(outer) else outer
+    return None
+
+
+def _is_current(node: Node) -> bool:
+    own = (outer for outer in islice(lineage(node), 3) if text(outer).startswith(text(node)) and len(text(outer)) < 20)
+    return any(
+        outer.attributes.get("aria-current") not in (None, "false") or _CURRENT.search(names(outer)) for outer in own
+    )
