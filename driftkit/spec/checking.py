@@ -190,7 +190,8 @@ def _value_problems(failure: ValidationError, root: Node) -> Iterator[tuple[KeyP
     best: dict[KeyPath, tuple[int, str]] = {}
     for error in failure.errors(include_url=False):
         cause = error.get("ctx", {}).get("error")
-        path = _path_of((*error["loc"], *getattr(cause, "path", ())), root)
+        location = error["loc"][:-1] if error["type"] == "missing" else (*error["loc"], *getattr(cause, "path", ()))
+        path = _path_of(location, root)
         other_member = error["type"].endswith("_type") or (
             isinstance(error["input"], dict) and str(error["loc"][-1:]).startswith("('function-before")
         )

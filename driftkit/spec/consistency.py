@@ -1,4 +1,4 @@
-"""Checks that need more than one key: names, references between tables, contracts against fields, URLs against scope."""
+"""Checks that need more than one key: names, references, contracts against fields, and URLs against scope."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping

@@ -43,7 +43,7 @@ def _css_problem(text: str) -> str | None:
         return f"{text} is not a CSS selector; a bracket or quote is left open"
     try:
         LexborHTMLParser("").css(
-            plain.replace(":contains(", ":lexbor-contains(").replace(":scope", ":root").lstrip(">")
+            plain.replace(":contains(", ":lexbor-contains(").replace(":scope", ":root").lstrip(">+~")
         )
     except SelectolaxError:
         return f"{text} is not a CSS selector; try it with document.querySelector in a browser's console"

@@ -9,10 +9,11 @@ from driftkit.spec.field import Field
 from driftkit.spec.values import suggest
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+    from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 # Row-wise expressions stream; this is for window functions and subqueries over millions of rows.
 MEMORY_LIMIT = "1GB"
+ROW = "_row"
 _SQL_TYPES = {
     "string": "VARCHAR",
     "url": "VARCHAR",
@@ -55,6 +56,13 @@ def sql_type(field: Field) -> str:
     return _SQL_TYPES[field.type] + ("[]" if field.many else "")
 
 
+def evaluated(rows: "DuckDBPyRelation", sql: str) -> "DuckDBPyRelation":
+    """Each row's number, ROW, and `result`. The text is parsed as one expression, never pasted into a statement."""
+    import duckdb
+
+    return rows.select(duckdb.ColumnExpression(ROW), duckdb.SQLExpression(sql).alias("result"))
+
+
 def expression_problem(sql: str, columns: Mapping[str, str], *, boolean: bool) -> str | None:
     """Why `sql` is no expression over columns of these types, if it isn't. Nothing is evaluated."""
     return _expression_problem(sql, tuple(columns.items()), boolean)
@@ -67,7 +75,7 @@ def _expression_problem(sql: str, columns: tuple[tuple[str, str], ...], boolean:
     nulls = ", ".join(f"NULL::{kind} AS {quote(name)}" for name, kind in columns)
     try:
         with sandbox() as connection:
-            types = connection.sql(f"SELECT {nulls}").select(duckdb.SQLExpression(sql)).types
+            types = evaluated(connection.sql(f"SELECT 0 AS {ROW}, {nulls}"), sql).types[1:]
     except duckdb.Error as error:
         reason = str(error).split("\n")[0].partition("Error: ")[2]
         if found := re.match(r'Referenced column "?(.+?)"? (?:was )?not found', reason):

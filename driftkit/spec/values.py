@@ -103,7 +103,7 @@ def _cron(text: str) -> str:
         last_day = name == "day" and part.lower() == "l"
         items = (re.sub("#[1-5]$", "", item) if name == "weekday" else item for item in part.lower().split(","))
         if not last_day and not all(_cron_item_fits(item, low, high, names) for item in items):
-            raise ValueError(f"{part} is not a {name} from {low} to {high}; {example}")
+            raise ValueError(f"{part} is no {name} ({low} to {high}); {example}")
     return " ".join(parts)
 
 
