@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from driftkit.spec.base import Model
 from driftkit.spec.scope import Statement
@@ -130,6 +130,8 @@ class OAuth2(Model):
     """The refresh token. If the server rotates it, the new one is kept encrypted."""
     scopes: tuple[str, ...] = ()
     """The OAuth scopes to ask for."""
+    secret_in_body: bool = False
+    """Send the client's secret in the form, for servers that don't take it as Basic authentication."""
 
     @model_validator(mode="after")
     def _has_a_grant(self) -> Self:
@@ -151,7 +153,7 @@ class Auth(Model):
     """Send a user name and password with each request."""
     bearer: Secret | None = None
     """Send this token with each request."""
-    headers: dict[HeaderName, Secret] = {}
+    headers: dict[HeaderName, Secret] = Field(default_factory=dict)
     """Send these secret headers with each request, such as an API key."""
     send_to: tuple[str, ...] = ()
     """The origins of the scope that get the headers and tokens."""

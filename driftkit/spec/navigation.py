@@ -172,13 +172,13 @@ class Navigate(Model):
     """Start from a URL field of another table, as `table.field`: one page for each of its rows."""
     refresh_after: Duration | None = None
     """With `follow`: also fetch pages this old, not just those whose parent row is new or changed."""
-    for_each: dict[str, tuple[str | int | date, ...] | Values] = {}
+    for_each: dict[str, tuple[str | int | date, ...] | Values] = Field(default_factory=dict)
     """Repeat for every value of each `{name}`: a list, a CSV file's column or another table's field."""
     window: Window | None = None
     """Repeat for every date window since the last landed run."""
     post: Post | None = None
     """Ask for the start pages with a POST."""
-    headers: dict[HeaderName, str] = {}
+    headers: dict[HeaderName, str] = Field(default_factory=dict)
     """Headers for this table's requests. Secret ones go under `auth`."""
     steps: tuple[Step, ...] = ()
     """What to do on each start page before reading it."""

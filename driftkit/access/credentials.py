@@ -1,0 +1,140 @@
+"""One source's secrets during a build: where they come from, who gets them, and keeping them out of what is kept."""
+
+import base64
+import html
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import quote, quote_plus
+
+from yarl import URL
+
+from driftkit.access.broker import pick, run_broker
+from driftkit.access.errors import SecretUnavailable
+from driftkit.access.permit import Permit, origin_of
+from driftkit.access.sessions import SAVED_SESSION, StorageState, read_session
+from driftkit.access.vault import Vault
+from driftkit.spec import BadTemplate, MissingVariable, Project, Source, render
+from driftkit.spec.auth import Auth, Credential, Session, names_a_secret
+
+REDACTED = "REDACTED"
+# A shorter secret, or a plain word or number, also occurs in pages by chance, and replacing it would corrupt data.
+MIN_DISTINCTIVE_LENGTH = 8
+_SESSION_PARAMETER = re.compile(r";jsessionid=[^?#/]*", re.I)
+
+
+class Credentials:
+    def __init__(self, project: Project, source: Source, permit: Permit, environ: Mapping[str, str]) -> None:
+        self.vault = Vault(project.root, source.name, environ)
+        self.session = StorageState()
+        """The injected session, once loaded."""
+        self._project = project
+        self._source = source.name
+        self._environ = environ
+        self._headers: dict[str, str] = {}
+        self._printed: dict[str, str] = {}
+        self._hidden: list[str] = []
+        auth = source.auth
+        listed = [origin_of(URL(permit.resolve(origin))) for origin in auth.send_to] if auth else []
+        self.origins = frozenset(listed or permit.origins[:1])
+        """The origins that get the secret headers."""
+        form = [origin_of(URL(permit.resolve(auth.form.url)))] if auth and auth.form else []
+        self.login_origins = self.origins.union(form)
+        """The origins that the login form may post to."""
+
+    def load(self, auth: Auth) -> None:
+        """Look up the session and the headers. This blocks while brokers run."""
+        if auth.session:
+            self.session = self._read_session(auth.session, optional=auth.form is not None)
+            for cookie in self.session.cookies:
+                if cookie["httpOnly"] or re.search(r"sess|sid$|auth|token", cookie["name"], re.I):
+                    self.hide(cookie["value"])
+        for name, secret in auth.headers.items():
+            self.set_header(name, self.look_up(secret))
+        if auth.bearer:
+            self.set_header("Authorization", self.look_up(auth.bearer), "Bearer ")
+        if auth.basic:
+            pair = f"{self.look_up(auth.basic.username, secret=False)}:{self.look_up(auth.basic.password)}"
+            self.set_header("Authorization", base64.b64encode(pair.encode()).decode(), "Basic ")
+
+    def look_up(self, credential: Credential, *, secret: bool = True) -> str:
+        """This blocks while a broker runs; each runs once for a source and build."""
+        if isinstance(credential, str):
+            value = self._render(credential)
+        elif credential.broker:
+            value = pick(credential.broker, self._ask(credential.broker), credential.key)
+        elif (stored := self.vault.get(credential.stored or "")) is not None:
+            value = stored
+        else:
+            raise SecretUnavailable(
+                f"{self._source} has no stored secret named {credential.stored}. "
+                f"Run `driftkit secrets set {self._source} {credential.stored}`."
+            )
+        if secret:
+            if not value:
+                raise SecretUnavailable(f"a secret under auth of {self._source} is empty: {credential}")
+            self.hide(value)
+        return value
+
+    def look_up_fields(self, fields: Mapping[str, Credential]) -> dict[str, str]:
+        return {name: self.look_up(value, secret=names_a_secret(name)) for name, value in fields.items()}
+
+    def set_header(self, name: str, secret: str, prefix: str = "") -> None:
+        secret = secret.strip()
+        if not secret.isprintable():
+            raise SecretUnavailable(f"the {name} header of {self._source} has a line break or control character in it.")
+        self.hide(secret)
+        self._headers[name] = prefix + secret
+
+    def headers_for(self, origin: str) -> Mapping[str, str]:
+        return self._headers if origin in self.origins else {}
+
+    def hide(self, secret: str) -> None:
+        """From now on, `redact` and `scrub` remove this, however a URL, HTML or JSON would write it."""
+        if len(secret) >= MIN_DISTINCTIVE_LENGTH and not secret.isdigit() and not re.fullmatch("[A-Z]?[a-z]+", secret):
+            forms = {secret, quote(secret, safe=""), quote_plus(secret), html.escape(secret), json.dumps(secret)[1:-1]}
+            self._hidden = sorted(forms.union(self._hidden), key=len, reverse=True)
+
+    def redact(self, text: str) -> str:
+        for secret in self._hidden:
+            text = text.replace(secret, REDACTED)
+        return _SESSION_PARAMETER.sub("", text) if ";" in text else text
+
+    def scrub(self, body: bytes) -> bytes:
+        """Pages echo tokens in scripts and passwords in forms, and pages are kept as evidence."""
+        if self._hidden and not body.startswith((b"PK\x03\x04", b"%PDF")):
+            for secret in self._hidden:
+                body = body.replace(secret.encode(), REDACTED.encode())
+        return body
+
+    def _render(self, template: str) -> str:
+        try:
+            return render(template, self._environ, self._project.settings.vars)
+        except (BadTemplate, MissingVariable) as error:
+            raise SecretUnavailable(f"auth of {self._source}: {error}") from None
+
+    def _ask(self, broker: str) -> str:
+        if broker not in self._printed:
+            brokers = self._project.settings.brokers
+            if broker not in brokers:
+                known = ", ".join(brokers) or "none"
+                raise SecretUnavailable(f"driftkit.yml lists no broker named {broker} (it lists: {known}).")
+            self._printed[broker] = run_broker(broker, brokers[broker], self._project.root, self._environ)
+        return self._printed[broker]
+
+    def _read_session(self, session: Session, *, optional: bool) -> StorageState:
+        if session.file:
+            file = self._render(session.file)
+            try:
+                text = (self._project.root / Path(file).expanduser()).read_text("utf-8-sig", "replace")
+            except OSError as error:
+                raise SecretUnavailable(
+                    f"auth.session.file of {self._source} can't be read: {error.strerror}."
+                ) from None
+            return read_session(text, file)
+        if saved := self.vault.get(SAVED_SESSION):
+            return read_session(saved, f"the saved session of {self._source}")
+        if optional:
+            return StorageState()
+        raise SecretUnavailable(f"{self._source} has no session yet. Run `driftkit login {self._source}`.")

@@ -1,0 +1,75 @@
+"""The rate limit and concurrency of one origin."""
+
+import asyncio
+import math
+from typing import Protocol
+
+from driftkit.access.clock import Clock
+
+# Requests don't arrive as evenly as they leave. Going 2% slower keeps the rate that the server sees under the limit.
+MARGIN = 1.02
+# Timers fire about a millisecond late, which would cost a tenth of 100/s. So much lateness is made up for, no more.
+CATCH_UP_SECONDS = 0.008
+# Fast origins reserve this much time at once from the shared back end, rather than one transaction a request.
+RESERVATION_SECONDS = 0.25
+
+
+class SharedLimits(Protocol):
+    """Keeps rate limits across processes and machines."""
+
+    def reserve(self, origin: str, interval: float) -> float:
+        """Book the origin's next `interval` seconds, and say how many seconds away they start."""
+
+
+class Pacer:
+    """`async with pacer:` around each request."""
+
+    def __init__(
+        self, origin: str, interval: float, concurrency: int, clock: Clock, shared: SharedLimits | None = None
+    ) -> None:
+        self.concurrency = concurrency
+        self._origin = origin
+        self._interval = interval * MARGIN
+        self._clock = clock
+        self._shared = shared
+        self._places = asyncio.Semaphore(concurrency)
+        self._queue = asyncio.Lock()
+        self._last = self._paused_until = self._reserved_until = -math.inf
+
+    def slow_to(self, interval: float) -> None:
+        self._interval = max(self._interval, interval * MARGIN)
+
+    def pause(self, seconds: float) -> None:
+        """Send nothing for a while, as the server asked."""
+        self._paused_until = max(self._paused_until, self._clock.monotonic() + seconds)
+
+    async def __aenter__(self) -> None:
+        await self._places.acquire()
+        try:
+            await self._wait_for_turn()
+        except BaseException:
+            self._places.release()
+            raise
+
+    async def __aexit__(self, *_: object) -> None:
+        self._places.release()
+
+    async def _wait_for_turn(self) -> None:
+        turn = self._clock.monotonic()
+        async with self._queue:
+            while True:
+                turn = max(turn, self._last + self._interval, self._paused_until)
+                if self._shared and turn > self._reserved_until:
+                    turn = await self._reserve(self._shared, turn)
+                if (wait := turn - self._clock.monotonic()) > 0:
+                    await self._clock.sleep(wait)
+                if self._paused_until <= turn:
+                    break
+            self._last = max(turn, self._clock.monotonic() - CATCH_UP_SECONDS)
+
+    async def _reserve(self, shared: SharedLimits, turn: float) -> float:
+        turns = max(1, int(RESERVATION_SECONDS / self._interval))
+        wait = await asyncio.to_thread(shared.reserve, self._origin, turns * self._interval)
+        turn = max(turn, self._clock.monotonic() + wait)
+        self._reserved_until = turn + (turns - 0.5) * self._interval
+        return turn

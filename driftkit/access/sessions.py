@@ -1,0 +1,63 @@
+"""A session that a person opened, as Playwright's storage state, whichever kind of file it came in."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from driftkit.access.errors import SecretUnavailable
+
+# Its name in the vault. Names that users choose have no colon.
+SAVED_SESSION = "login:session"
+_SAME_SITE = {"strict": "Strict", "none": "None", "no_restriction": "None"}
+
+
+@dataclass(frozen=True, repr=False)
+class StorageState:
+    cookies: tuple[Mapping[str, Any], ...] = ()
+    origins: tuple[Mapping[str, Any], ...] = ()
+    """Local storage, by origin."""
+
+
+def read_session(text: str, name: str) -> StorageState:
+    """From a storage-state file, a JSON list of cookies as browser extensions export it, or cookies.txt."""
+    try:
+        content = json.loads(text) if text.lstrip()[:1] in ("{", "[") else list(_netscape(text))
+        state = content if isinstance(content, dict) else {"cookies": content}
+        session = StorageState(tuple(map(_cookie, state["cookies"])), tuple(map(dict, state.get("origins", ()))))
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise SecretUnavailable(
+            f"{name} is not a storage-state file, a JSON list of cookies or a cookies.txt."
+        ) from None
+    if not session.cookies and not session.origins:
+        raise SecretUnavailable(f"{name} holds no session. Log in, then save it again.")
+    return session
+
+
+def _cookie(written: Mapping[str, Any]) -> Mapping[str, Any]:
+    return {
+        "name": str(written["name"]),
+        "value": str(written["value"]),
+        "domain": str(written["domain"]),
+        "path": str(written.get("path") or "/"),
+        "expires": float(written.get("expires") or written.get("expirationDate") or 0) or -1,
+        "httpOnly": bool(written.get("httpOnly")),
+        "secure": bool(written.get("secure")),
+        "sameSite": _SAME_SITE.get(str(written.get("sameSite")).lower(), "Lax"),
+    }
+
+
+def _netscape(text: str) -> Iterator[Mapping[str, Any]]:
+    for written in text.splitlines():
+        line = written.removeprefix("#HttpOnly_")
+        if line.strip() and not line.startswith("#"):
+            domain, subdomains, path, secure, expires, name, *value = line.split("\t")
+            yield {
+                "name": name,
+                "value": "".join(value),
+                "domain": ("." if subdomains == "TRUE" else "") + domain.lstrip("."),
+                "path": path,
+                "expires": expires,
+                "httpOnly": line != written,
+                "secure": secure == "TRUE",
+            }

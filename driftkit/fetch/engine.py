@@ -1,0 +1,65 @@
+"""What an engine must do. Scope, pace, starts, steps, paging and logins are written once, on top of this."""
+
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Protocol
+
+from driftkit.document import Document, Node, Page
+from driftkit.fetch.request import Request
+from driftkit.spec import Table
+from driftkit.spec.target import Target
+
+
+@dataclass(frozen=True)
+class Element:
+    """A node of the page that the tab last gave."""
+
+    document: Document
+    node: Node
+
+
+class Tab(Protocol):
+    """One place in a site. A page that can't be had raises what `Client.check_status` raises."""
+
+    async def open(self, request: Request) -> Page: ...
+
+    async def page(self) -> Page:
+        """The page as it is now, once it has settled."""
+
+    async def fill(self, element: Element, value: str) -> None: ...
+
+    async def select(self, element: Element, option: Node) -> None:
+        """Choose an <option> of this <select>."""
+
+    async def click(self, element: Element) -> None: ...
+
+    async def submit(self, element: Element) -> None:
+        """Press Enter in an input."""
+
+    async def download(self, element: Element) -> None:
+        """Click; `page` then gives the file."""
+
+    async def wait(self, until: Target | timedelta) -> None: ...
+
+    async def scroll(self, element: Element | None) -> None:
+        """Scroll an element, or the page, until nothing more is added."""
+
+
+class Engine(Protocol):
+    """One source's engine for one build, made as `Engine(client, project)`.
+
+    It sends each request within `async with await client.admit(url, method)`, and takes headers and the injected
+    session from `client.credentials`.
+    """
+
+    live: bool
+    """Scripts run, so a click may change the page in place."""
+
+    def tab(self, table: Table | None, *, login: bool = False) -> AbstractAsyncContextManager[Tab]:
+        """Tabs share their cookies. One for a `login` may POST to any path of `client.credentials.login_origins`."""
+
+    def blocked(self, table: Table) -> tuple[str, ...]:
+        """What the table's pages asked for and the scope didn't cover."""
+
+    async def close(self) -> None: ...

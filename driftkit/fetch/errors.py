@@ -1,0 +1,45 @@
+"""Why a page could not be had."""
+
+from http import HTTPStatus
+
+from driftkit.errors import OutOfScope, RunFailed
+
+GONE = (404, 410)
+
+
+class FetchFailed(RunFailed):
+    pass
+
+
+class BadStatus(FetchFailed):
+    def __init__(self, url: str, status: int, advice: str = "") -> None:
+        super().__init__(url, status, advice)
+        self.url, self.status = url, status
+
+    def __str__(self) -> str:
+        url, status, advice = self.args
+        return f"{url} {answered(status)}. {advice}".strip()
+
+
+class LeftScope(OutOfScope):
+    """A redirect led to something that may not be requested."""
+
+    def __init__(self, message: str, path: str = "") -> None:
+        super().__init__(message)
+        self.path = path
+
+
+class PagingFailed(RunFailed):
+    """The listing was not read to its end."""
+
+
+class StepFailed(RunFailed):
+    pass
+
+
+class SessionExpired(RunFailed):
+    """The portal asked for a login where data was expected."""
+
+
+def answered(status: int) -> str:
+    return f"answered {status} {HTTPStatus(status).phrase}" if status in set(HTTPStatus) else f"answered {status}"

@@ -1,0 +1,82 @@
+"""The one door to the network for a build."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import AsyncExitStack, contextmanager
+from typing import Self
+
+from driftkit.access import Clock, Credentials, Permit, SharedLimits
+from driftkit.document import Page
+from driftkit.errors import DriftkitError
+from driftkit.fetch.client import Client
+from driftkit.fetch.errors import GONE, BadStatus
+from driftkit.fetch.origins import Origins
+from driftkit.fetch.plan import Crawl, Plan, Sink
+from driftkit.fetch.portal import Portal
+from driftkit.spec import Project, Source, Table
+
+
+class Fetcher:
+    """Use it with `async with`, on one event loop. Any number of tables and sources may crawl through it at once."""
+
+    def __init__(
+        self,
+        project: Project,
+        clock: Clock | None = None,
+        shared_limits: SharedLimits | None = None,
+        environ: Mapping[str, str] = os.environ,
+    ) -> None:
+        self._project = project
+        self._clock = clock or Clock()
+        self._shared_limits = shared_limits
+        self._environ = environ
+        self._portals: dict[str, tuple[Portal, Client]] = {}
+        self._open = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        scopes = (source.scope for source in self._project.sources.values() if source.scope)
+        self._origins = Origins(scopes, self._clock, self._shared_limits)
+        self._open.push_async_callback(self._origins.close)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._open.aclose()
+
+    async def crawl(self, source: Source, table: Table, plan: Plan, sink: Sink) -> Crawl:
+        """Hand every page of the table to `sink`, or raise RunFailed."""
+        portal, client = self._portal(source)
+        with _redacting(client.credentials):
+            return await portal.crawl(table, plan, sink)
+
+    async def fetch(self, source: Source, url: str) -> Page | None:
+        """One page or file, or None if it answers 404 or 410. A relative URL starts from the first origin."""
+        portal, client = self._portal(source)
+        with _redacting(client.credentials):
+            url = client.permit.resolve(url)
+            try:
+                return await portal.get(url)
+            except BadStatus as error:
+                if error.status in GONE and error.url == url:
+                    return None
+                raise
+
+    def _portal(self, source: Source) -> tuple[Portal, Client]:
+        if source.name not in self._portals:
+            permit = Permit(source.name, source.scope, self._project.root, self._clock)
+            self._origins.add(permit.scope)
+            credentials = Credentials(self._project, source, permit, self._environ)
+            client = Client(permit, credentials, self._origins, self._clock)
+            portal = Portal(self._project, source, client)
+            self._open.push_async_callback(portal.close)
+            self._portals[source.name] = portal, client
+        return self._portals[source.name]
+
+
+@contextmanager
+def _redacting(credentials: Credentials) -> Iterator[None]:
+    """Messages quote URLs and pages, which a portal may have put a secret into."""
+    try:
+        yield
+    except DriftkitError as error:
+        error.args = tuple(credentials.redact(arg) if isinstance(arg, str) else arg for arg in error.args)
+        raise

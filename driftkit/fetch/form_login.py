@@ -1,0 +1,185 @@
+"""Logging in through a form, on either engine. A password is sent once, whatever comes of it."""
+
+import asyncio
+from collections.abc import Iterable
+from datetime import timedelta
+from urllib.parse import parse_qs, urlsplit
+
+from driftkit.access import Clock, LoginFailed, origin_of, shown
+from driftkit.document import Document, Node, Page, is_hidden, parse, text
+from driftkit.fetch.client import Client, parse_url
+from driftkit.fetch.engine import Element, Engine, Tab
+from driftkit.fetch.errors import BadStatus, SessionExpired
+from driftkit.fetch.forms import kind, option_of
+from driftkit.fetch.refusals import stop_if_captcha
+from driftkit.fetch.request import Request
+from driftkit.spec import Target
+from driftkit.spec.auth import FormLogin, is_literal
+
+_COMPLAINTS = "[role=alert], [class*=error], [class*=danger], [class*=invalid], [id*=error]"
+_CODE_INPUTS = "input[autocomplete=one-time-code], input[name*=otp], input[name*=mfa], input[name*='2fa']"
+# What portals answer to a wrong password, besides showing the form again.
+_REJECTIONS = (400, 401, 403, 422)
+
+
+async def log_in(form: FormLogin, engine: Engine, client: Client) -> None:
+    values = await asyncio.to_thread(client.credentials.look_up_fields, form.fields)
+    seed = await asyncio.to_thread(client.credentials.look_up, form.totp.seed) if form.totp else ""
+    if form.totp:
+        _code(seed, client.clock)  # a bad seed shows before the password is spent
+    url = client.permit.resolve(form.url)
+    async with engine.tab(None, login=True) as tab:
+        page = await tab.open(Request(url))
+        if engine.live:
+            await tab.wait(Target(describe="the login form", css=_named(values)))
+            page = await tab.page()
+        document = parse(page, "html")
+        # Some portals ask for the name, the password and the code on a page each.
+        unsent = [*values, *([form.totp.field] if form.totp else [])]
+        while unsent and (inputs := _inputs(document, unsent, first=document.page is page)):
+            _check_page(form, document, inputs, client)
+            if form.totp and form.totp.field in inputs:
+                values[form.totp.field] = _code(seed, client.clock)
+            document = await _send(tab, document, inputs, values, client)
+            unsent = [name for name in unsent if name not in inputs]
+        if engine.live:
+            document = await _settled(tab, form)
+    _check_outcome(form, document, [name for name in unsent if name in form.fields], client)
+
+
+def asks_for_password(document: Document) -> bool:
+    return any(not is_hidden(node) for node in document.root.css("input[type=password i]"))
+
+
+def _named(names: Iterable[str]) -> str:
+    quoted = (name.replace("\\", "\\\\").replace('"', '\\"') for name in names)
+    return ", ".join(f'[name="{name}"]' for name in quoted)
+
+
+def _inputs(document: Document, names: list[str], *, first: bool) -> dict[str, Node]:
+    """The inputs with these names, from the one form that has most of them: not the sign-up form beside it."""
+    best: dict[str, Node] = {}
+    for around in document.root.css("form") or [document.root]:
+        nodes = around.css(_named(names)) if around.child else document.root.css(_named(names))
+        found = {node.attributes["name"] or "": node for node in nodes if node.tag in ("input", "select", "textarea")}
+        shows = any(kind(node) != "hidden" and not is_hidden(node) for node in found.values())
+        signs_up = len(around.css("input[type=password i]")) > 1
+        if (shows or (first and not best)) and not (signs_up and best) and len(found) > len(best):
+            best = found
+    return best
+
+
+def _check_page(form: FormLogin, document: Document, inputs: dict[str, Node], client: Client) -> None:
+    stop_if_captcha(document)
+    here = parse_url(document.page.final_url or document.page.url)
+    if origin_of(here) not in client.credentials.login_origins:
+        raise LoginFailed(
+            f"the login form is at {shown(here)}, so nothing was typed. "
+            "If that origin may have the password, list it in auth.send_to."
+        )
+    for name, node in inputs.items():
+        if kind(node) == "password" and name in form.fields and is_literal(form.fields[name]):
+            raise LoginFailed(
+                f"auth.form.fields.{name} of {client.permit.source} is a password written in YAML, so it was not "
+                "sent. Use \"{{ env_var('NAME') }}\", and change the password if the file was ever shared."
+            )
+    for around in document.root.css("form"):
+        passwords = [node.attributes.get("name") or "" for node in around.css("input[type=password i]")]
+        ours = {node.mem_id for node in around.css("input")} & {node.mem_id for node in inputs.values()}
+        known = {*form.fields, *([form.totp.field] if form.totp else [])}
+        if ours and passwords and not known.intersection(passwords):
+            raise LoginFailed(_missing(document, [name for name in form.fields if name not in inputs]))
+
+
+async def _send(
+    tab: Tab, document: Document, inputs: dict[str, Node], values: dict[str, str], client: Client
+) -> Document:
+    last = Element(document, next(iter(inputs.values())))
+    for name, node in inputs.items():
+        element = Element(document, node)
+        if kind(node) == "password":
+            client.credentials.hide(values[name])
+        if node.tag == "select":
+            await tab.select(element, option_of(element, values[name]))
+        elif kind(node) == "checkbox":
+            if ("checked" in node.attributes) != (values[name].lower() not in ("", "0", "false", "off", "no")):
+                await tab.click(element)
+        else:
+            await tab.fill(element, values[name])
+            last = element
+    try:
+        await tab.submit(last)
+        return parse(await tab.page(), "html")
+    except (BadStatus, SessionExpired) as error:
+        if isinstance(error, BadStatus) and error.status not in _REJECTIONS:
+            raise
+        raise _rejected(client, f"{shown(document.url)} answered {getattr(error, 'status', 401)}") from None
+
+
+async def _settled(tab: Tab, form: FormLogin) -> Document:
+    """A script may take a moment to replace the form."""
+    page: Page = await tab.page()
+    for _ in range(20):
+        if _is_logged_in(form, parse(page, "html")):
+            break
+        await tab.wait(timedelta(milliseconds=250))
+        page = await tab.page()
+    return parse(page, "html")
+
+
+def _is_logged_in(form: FormLogin, document: Document) -> bool:
+    if form.success and form.success.selector:
+        return bool(document.select(form.success.selector))
+    code = _named([form.totp.field]) if form.totp else _CODE_INPUTS
+    return not asks_for_password(document) and not document.root.css(code)
+
+
+def _check_outcome(form: FormLogin, document: Document, unsent: list[str], client: Client) -> None:
+    if len(unsent) == len(form.fields):
+        stop_if_captcha(document)
+        raise LoginFailed(_missing(document, unsent))
+    if _is_logged_in(form, document) and not unsent:
+        return
+    stop_if_captcha(document)
+    if not form.totp and document.root.css(_CODE_INPUTS):
+        raise LoginFailed(
+            f"{client.permit.source} asks for a second factor. Set auth.session and run "
+            f"`driftkit login {client.permit.source}`, or set auth.form.totp."
+        )
+    complaint = next((said for node in document.root.css(_COMPLAINTS) if 0 < len(said := text(node)) < 300), None)
+    if complaint:
+        raise _rejected(client, f"the portal says {complaint!r}")
+    if unsent:
+        raise LoginFailed(_missing(document, unsent))
+    raise _rejected(client, "auth.form.success didn't show" if form.success else "the form came back")
+
+
+def _rejected(client: Client, why: str) -> LoginFailed:
+    return LoginFailed(
+        f"the login to {client.permit.source} was rejected: {why}. "
+        "It was not tried again, so as not to lock the account. Check the credentials."
+    )
+
+
+def _missing(document: Document, names: list[str]) -> str:
+    inputs = (node for node in document.root.css("input[name], select[name]") if kind(node) != "hidden")
+    present = ", ".join(dict.fromkeys(node.attributes["name"] or "" for node in inputs)) or "none"
+    return (
+        f"auth.form.fields doesn't match the login form at {shown(document.url)}"
+        f"{', which has no ' + ' or '.join(names) if names else ''}. Its inputs: {present}."
+    )
+
+
+def _code(seed: str, clock: Clock) -> str:
+    import pyotp
+
+    try:
+        if seed.startswith("otpauth://") and "secret" in parse_qs(urlsplit(seed).query):
+            generator = pyotp.parse_uri(seed)
+        else:
+            generator = pyotp.TOTP("".join(seed.split()))
+        if isinstance(generator, pyotp.TOTP):
+            return generator.at(clock.now())
+    except ValueError:
+        pass
+    raise LoginFailed("auth.form.totp.seed is neither Base32 nor an otpauth://totp/ URI.")

@@ -1,0 +1,109 @@
+"""The HTTP engine: links and plain forms behave as in a browser without scripts."""
+
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import replace
+from datetime import timedelta
+
+from driftkit.access import origin_of, shown
+from driftkit.document import Node, Page, parse
+from driftkit.errors import OutOfScope
+from driftkit.fetch import forms
+from driftkit.fetch.client import Client, parse_url
+from driftkit.fetch.engine import Element, Tab
+from driftkit.fetch.errors import StepFailed
+from driftkit.fetch.links import link_of
+from driftkit.fetch.request import Request
+from driftkit.spec import Table
+from driftkit.spec.target import Target
+
+
+class HttpEngine:
+    live = False
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def tab(self, table: Table | None, *, login: bool = False) -> AbstractAsyncContextManager[Tab]:
+        return nullcontext(HttpTab(self._client, login))
+
+    def blocked(self, table: Table) -> tuple[str, ...]:
+        return ()
+
+    async def close(self) -> None:
+        """The client holds the connections."""
+
+
+class HttpTab:
+    _page: Page
+    _opened: Request
+
+    def __init__(self, client: Client, login: bool) -> None:
+        self._client = client
+        self._login = login
+        self._entries = forms.Entries()
+
+    async def open(self, request: Request) -> Page:
+        self._opened = request
+        return await self._load(request)
+
+    async def page(self) -> Page:
+        return self._page
+
+    async def fill(self, element: Element, value: str) -> None:
+        self._entries.fill(element, value)
+
+    async def select(self, element: Element, option: Node) -> None:
+        self._entries.select(element, option)
+
+    async def click(self, element: Element) -> None:
+        if url := link_of(element.document, element.node):
+            await self._go(Request(url))
+        elif not self._entries.toggle(element):
+            await self._go(self._entries.submission(element, forms.submitter(element)))
+
+    async def submit(self, element: Element) -> None:
+        await self._go(self._entries.submission(element, forms.default_button(element)))
+
+    async def download(self, element: Element) -> None:
+        before = self._page
+        await self.click(element)
+        if self._page is before:
+            raise StepFailed(f"{before.url}: the download step's target is neither a link nor a form's button.")
+
+    async def wait(self, until: Target | timedelta) -> None:
+        if isinstance(until, timedelta):
+            await self._client.clock.sleep(until.total_seconds())
+        elif until.selector and not parse(self._page).select(until.selector):
+            raise StepFailed(
+                f"{self._page.url} doesn't show {until.describe} ({until.selector}). "
+                "If a script adds it, set engine: browser."
+            )
+
+    async def scroll(self, element: Element | None) -> None:
+        raise StepFailed("scrolling needs engine: browser.")
+
+    async def _go(self, request: Request) -> None:
+        """Leave the current page. Many CSRF checks want to hear which one that was."""
+        here = parse_url(self._page.final_url or self._page.url)
+        there = origin_of(parse_url(request.url))
+        headers = dict(self._opened.headers) if there == origin_of(parse_url(self._opened.url)) else {}
+        if there == origin_of(here):
+            headers["Referer"] = str(here.with_fragment(None))
+        if request.method == "POST":
+            headers["Origin"] = origin_of(here)
+        if self._login and request.method != "POST":
+            raise StepFailed(
+                f"the login form at {shown(here)} has no method=post, so it would put the password in a URL. "
+                "If a script sends it, set engine: browser."
+            )
+        if self._login and there not in self._client.credentials.login_origins:
+            raise OutOfScope(
+                f"the login form at {shown(here)} posts to {there}, so nothing was sent. "
+                "If that origin may have the password, list it in auth.send_to and scope.origins."
+            )
+        await self._load(replace(request, headers=headers, login=self._login))
+
+    async def _load(self, request: Request) -> Page:
+        self._page = await self._client.get(request)
+        self._entries = forms.Entries()
+        return self._page

@@ -1,0 +1,111 @@
+"""A source's login for one build: made once, shared by its tables, and renewed once."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from driftkit.access import LoginFailed, shown
+from driftkit.document import Page
+from driftkit.errors import RunFailed
+from driftkit.fetch.client import Client, parse_url
+from driftkit.fetch.engine import Engine
+from driftkit.fetch.errors import LeftScope, SessionExpired
+from driftkit.fetch.form_login import log_in
+from driftkit.fetch.oauth import Tokens
+from driftkit.fetch.refusals import kind_of
+from driftkit.spec import Auth
+
+T = TypeVar("T")
+_PASSWORD_INPUT = re.compile(rb"""type\s*=\s*["']?[Pp][Aa][Ss][Ss][Ww]""")
+
+
+class Login:
+    def __init__(self, auth: Auth | None, engine: Engine, client: Client) -> None:
+        self.generation = 0
+        """Grows with each login. Requests that set out before one aren't evidence against it."""
+        self._auth = auth
+        self._engine = engine
+        self._client = client
+        self._tokens = Tokens(auth.oauth2, client) if auth and auth.oauth2 else None
+        self._lock = asyncio.Lock()
+        self._failure: RunFailed | None = None
+        self._renewed = False
+
+    async def ensure(self) -> None:
+        if self._auth and (self._failure or not self.generation or (self._tokens and self._tokens.due)):
+            await self._once(self.generation, self._begin)
+
+    async def renew(self, generation: int, cause: SessionExpired) -> None:
+        """Log in again, unless that has happened since `generation`."""
+        await self._once(generation, lambda: self._again(cause))
+
+    async def keeping_on(self, load: Callable[[], Awaitable[T]]) -> T:
+        """Load something that can simply be asked for again after a new login."""
+        while True:
+            await self.ensure()
+            generation = self.generation
+            try:
+                return await load()
+            except SessionExpired as cause:
+                await self.renew(generation, cause)
+
+    async def checked(self, loading: Awaitable[Page]) -> Page:
+        """Raises SessionExpired if the portal sends its login in place of the page."""
+        auth = self._auth
+        if not auth or not (auth.form or auth.session):
+            return await loading
+        try:
+            page = await loading
+        except LeftScope as error:
+            if re.search(r"log.?[io]n|sign.?[io]n|sso|saml|authori[sz]e", error.path, re.I):
+                raise SessionExpired(f"a page redirects to the login at {error.path} on another origin") from None
+            raise
+        if auth.form and page.final_url and page.final_url != page.url:
+            form, here = parse_url(self._client.permit.resolve(auth.form.url)), parse_url(page.final_url)
+            if form.path != "/" and (here.host, here.path.rstrip("/")) == (form.host, form.path.rstrip("/")):
+                raise SessionExpired(f"{page.url} redirects to the login at {shown(here)}")
+        if _PASSWORD_INPUT.search(page.body) and kind_of(page) == "login":
+            raise SessionExpired(f"{page.url} shows a login form")
+        return page
+
+    async def _once(self, generation: int, action: Callable[[], Awaitable[None]]) -> None:
+        async with self._lock:
+            if self._failure is None and generation == self.generation:
+                # Set beforehand: if this is cancelled half-way, the password must not be sent a second time.
+                self._failure = LoginFailed(f"the login to {self._client.permit.source} was interrupted.")
+                try:
+                    await action()
+                    self._failure = None
+                    self.generation += 1
+                except RunFailed as error:
+                    self._failure = error
+            if self._failure:
+                raise self._failure
+
+    async def _begin(self) -> None:
+        auth, credentials = self._auth, self._client.credentials
+        if auth and not self.generation:
+            await asyncio.to_thread(credentials.load, auth)
+        if self._tokens:
+            await self._tokens.refresh()
+        has_session = credentials.session.cookies or credentials.session.origins
+        if auth and auth.form and not self.generation and not has_session:
+            await log_in(auth.form, self._engine, self._client)
+
+    async def _again(self, cause: SessionExpired) -> None:
+        auth, source = self._auth, self._client.permit.source
+        if auth is None:
+            raise LoginFailed(f"{cause}: it needs a login. Say how under auth of {source}.")
+        if self._renewed:
+            raise LoginFailed(f"the session of {source} expired again after a second login: {cause}.")
+        self._renewed = True
+        if self._tokens:
+            await self._tokens.refresh()
+        if auth.form:
+            await log_in(auth.form, self._engine, self._client)
+        elif auth.session:
+            remedy = "Replace auth.session.file" if auth.session.file else f"Run `driftkit login {source}`"
+            raise LoginFailed(f"the session of {source} has expired: {cause}. {remedy}.")
+        elif not self._tokens:
+            raise LoginFailed(f"the credentials of {source} were rejected: {cause}. They were not tried again.")

@@ -1,0 +1,67 @@
+"""What the pipeline asks a crawl for, where the pages go, and what it is told at the end."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Protocol
+
+from driftkit.document import Document, Page
+from driftkit.heal.controls import Control, Purpose
+from driftkit.spec.target import Target
+
+
+@dataclass(frozen=True)
+class Start:
+    url: str
+    inputs: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Plan:
+    starts: Sequence[Start] | None = None
+    """The pages of a `follow`. None: the YAML says where to start."""
+    values: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each `for_each` name that reads another table, its values."""
+    window: tuple[date, date] | None = None
+    """The first and last day to fetch; it is cut into steps. None: everything from `window.start`."""
+    validators: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)
+    """ETag and Last-Modified by URL. A page that hasn't changed arrives with status 304 and no body."""
+    skip: Set[str] = frozenset()
+    """Pages that an interrupted run finished. Paged listings are walked again, since they may have shifted."""
+    max_pages: int | None = None
+    """Stop quietly after so many pages, as a preview does. The crawl is then not complete."""
+    not_due: int = 0
+    """How many more pages the table has than `starts`. They count when judging whether too many are gone."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    document: Document
+    rows: int
+    digest: str
+    """Of the rows, not the page: the same rows under a new timestamp are a repeat."""
+    reached_known: bool = False
+    repeated: bool = False
+
+
+class Sink(Protocol):
+    async def take(self, page: Page) -> None:
+        """Keep a page. Pages arrive in any order."""
+
+    async def look(self, page: Page) -> Sighting:
+        """Keep a page of a listing, and say what it holds."""
+
+    def control(self, document: Document, name: str, target: Target, purpose: Purpose) -> Control:
+        """Find a link, button or input, healing its selector if need be."""
+
+
+@dataclass(frozen=True)
+class Crawl:
+    pages: int
+    gone: tuple[str, ...] = ()
+    """One-row pages that answered 404 or 410."""
+    complete: bool = True
+    """False if it stopped early on purpose, so that a row's absence says nothing."""
+    blocked: tuple[str, ...] = ()
+    """URLs that a sitemap or a page's scripts named, and the scope doesn't cover."""
+    stated_total: int | None = None

@@ -1,0 +1,128 @@
+"""One source during a build: its client, engine and login, and the crawls that go through them."""
+
+import asyncio
+import importlib
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+
+from driftkit.document import Page
+from driftkit.errors import OutOfScope
+from driftkit.fetch.client import Client, parse_url
+from driftkit.fetch.engine import Engine
+from driftkit.fetch.errors import GONE, BadStatus
+from driftkit.fetch.http_engine import HttpEngine
+from driftkit.fetch.listing import Listing, keeps_state
+from driftkit.fetch.login import Login
+from driftkit.fetch.plan import Crawl, Plan, Sink
+from driftkit.fetch.request import Request
+from driftkit.fetch.sitemap import read_sitemap
+from driftkit.fetch.starts import Beginning, beginnings
+from driftkit.fetch.tally import Tally
+from driftkit.spec import Project, Source, Table
+
+
+class Portal:
+    def __init__(self, project: Project, source: Source, client: Client) -> None:
+        self._root = project.root
+        self._client = client
+        self._engine: Engine = HttpEngine(client)
+        if source.engine == "browser":
+            self._engine = importlib.import_module("driftkit.fetch.browser").BrowserEngine(client, project)
+        self._login = Login(source.auth, self._engine, client)
+        self._one_search_at_a_time = asyncio.Lock()
+
+    async def get(self, url: str) -> Page:
+        return await self._open(Request(url), None)
+
+    async def crawl(self, table: Table, plan: Plan, sink: Sink) -> Crawl:
+        listed, blocked = await self._sitemap(table) if table.navigate.sitemap and plan.starts is None else (None, [])
+        starts = beginnings(table.navigate, plan, listed, self._root, self._client.clock.today())
+        tally = Tally(table.navigate.max_pages, plan.max_pages)
+        scope = self._client.permit.scope
+        # Twice the concurrency keeps the origin busy while some workers are handing their pages over.
+        workers = 1 if plan.max_pages or keeps_state(table) else 2 * scope.concurrency * len(scope.origins)
+        tasks = [asyncio.create_task(self._work(table, starts, plan, sink, tally)) for _ in range(workers)]
+        try:
+            skipped = sum(await asyncio.gather(*tasks))
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+        if tally.complete or not tally.pages:
+            tally.check_gone(tally.pages + len(tally.gone) + skipped + plan.not_due)
+        blocked += self._engine.blocked(table)
+        return Crawl(tally.pages, tuple(sorted(tally.gone)), tally.complete, tuple(blocked), tally.stated_total)
+
+    async def close(self) -> None:
+        try:
+            await self._engine.close()
+        finally:
+            await self._client.close()
+
+    async def _work(self, table: Table, starts: Iterator[Beginning], plan: Plan, sink: Sink, tally: Tally) -> int:
+        """Take starts until there are none left, and say how many were skipped."""
+        navigate, skipped = table.navigate, 0
+        is_one_page = not (navigate.paging or navigate.total)
+        for start in starts:
+            if tally.has_enough:
+                tally.complete = False
+                break
+            listing = Listing(table, start, self._client.permit, self._login, sink, tally)
+            request = listing.first_request()
+            name = listing.name(request.url)
+            if is_one_page and name in plan.skip:
+                skipped += 1
+                continue
+            if not tally.is_new(name):
+                continue
+            try:
+                if is_one_page and not navigate.steps:
+                    page = await self._open(request if self._engine.live else _conditional(request, plan), table)
+                    tally.count()
+                    await sink.take(listing.named(page))
+                else:
+                    async with self._one_search_at_a_time if keeps_state(table) else nullcontext():
+                        await self._login.keeping_on(partial(self._walk, table, listing))
+            except BadStatus as error:
+                if error.status not in GONE or table.rows is not None or error.url != request.url or navigate.paging:
+                    raise
+                tally.gone.append(name)
+        return skipped
+
+    async def _open(self, request: Request, table: Table | None) -> Page:
+        async def load() -> Page:
+            async with self._engine.tab(table) as tab:
+                return await self._login.checked(tab.open(request))
+
+        return await self._login.keeping_on(load)
+
+    async def _walk(self, table: Table, listing: Listing) -> None:
+        async with self._engine.tab(table) as tab:
+            await listing.walk(tab, live=self._engine.live)
+
+    async def _sitemap(self, table: Table) -> tuple[list[str], list[str]]:
+        """The pages that may be fetched, and those that the scope or robots.txt rules out."""
+        sitemap, permit = table.navigate.sitemap, self._client.permit
+        assert sitemap is not None
+        listed, blocked = [], []
+        for url in await read_sitemap(permit.resolve(sitemap.url), sitemap.match, self.get):
+            try:
+                address = parse_url(url)
+                permit.file(address) if address.scheme == "file" else await self._client.admit(address)
+                listed.append(url)
+            except OutOfScope as error:
+                blocked.append(url)
+                refusal = error
+        if not listed:
+            raise refusal
+        return listed, blocked
+
+
+def _conditional(request: Request, plan: Plan) -> Request:
+    if request.method != "GET" or request.url not in plan.validators:
+        return request
+    etag, last_modified = plan.validators[request.url]
+    conditions = {"If-None-Match": etag, "If-Modified-Since": last_modified}
+    return replace(request, headers={**request.headers, **{name: v for name, v in conditions.items() if v}})

@@ -1,0 +1,19 @@
+"""One request, as either engine sends it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+FORM = "application/x-www-form-urlencoded"
+
+
+@dataclass(frozen=True)
+class Request:
+    url: str
+    method: str = "GET"
+    body: bytes | None = field(default=None, repr=False)
+    content_type: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    login: bool = False
+    """It carries credentials: it may be a POST to any path, is sent once only, and never to a second origin."""
+    anonymous: bool = False
+    """Leave the source's secret headers off."""

@@ -1,0 +1,118 @@
+"""Every place where a table's crawl begins: its start URLs, for each value and date window."""
+
+import csv
+import io
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import product
+from pathlib import Path
+
+from w3lib.encoding import html_to_unicode
+
+from driftkit.errors import LimitExceeded
+from driftkit.fetch.bodies import check_size
+from driftkit.fetch.errors import FetchFailed
+from driftkit.fetch.plan import Plan
+from driftkit.fetch.templates import Values, expand, size_of
+from driftkit.fetch.windows import DAY, split
+from driftkit.spec import navigation
+from driftkit.spec.navigation import Navigate
+
+
+@dataclass(frozen=True)
+class Beginning:
+    url: str
+    values: Values
+    is_template: bool
+    """Written in the YAML. Braces in a URL that came from a page are no placeholders."""
+
+
+def beginnings(
+    navigate: Navigate, plan: Plan, listed: Sequence[str] | None, root: Path, today: date
+) -> Iterator[Beginning]:
+    """`listed` holds a sitemap's URLs. Too many starts are refused before any is given."""
+    if plan.starts is not None:
+        _check_count(len(plan.starts), navigate, plan)
+        return (Beginning(start.url, start.inputs, False) for start in plan.starts)
+    if navigate.follow:
+        raise FetchFailed(f"this table follows {navigate.follow}, so its pages come from that table; build it first.")
+    templates = navigate.starts or (navigate.steps[0].goto or "" if navigate.steps else "",)
+    axes = _axes(navigate, plan, root, today)
+    urls = sum(map(size_of, templates)) if listed is None else len(listed)
+    _check_count(urls * math.prod(map(len, axes)), navigate, plan)
+
+    def generate() -> Iterator[Beginning]:
+        for choice in product(*axes):
+            values = {name: value for part in choice for name, value in part.items()}
+            if listed is None:
+                yield from (Beginning(url, values, True) for template in templates for url in expand(template))
+            else:
+                yield from (Beginning(url, values, False) for url in listed)
+
+    return generate()
+
+
+def _check_count(count: int, navigate: Navigate, plan: Plan) -> None:
+    limit = navigation.MAX_PAGES if plan.max_pages else navigate.max_pages
+    if count > limit:
+        raise LimitExceeded(
+            f"this table has {count:,} start pages, and a run may fetch {limit:,} (navigate.max_pages, "
+            f"at most {navigation.MAX_PAGES:,}). None was fetched. Narrow the ranges, or split the table."
+        )
+
+
+def _axes(navigate: Navigate, plan: Plan, root: Path, today: date) -> list[Sequence[Values]]:
+    axes: list[Sequence[Values]] = []
+    files: dict[str, dict[str, str]] = {}
+    for name, values in navigate.for_each.items():
+        if isinstance(values, tuple):
+            axes.append([{name: value} for value in dict.fromkeys(values)])
+        elif values.csv:
+            files.setdefault(values.csv, {})[name] = values.column or name
+        elif name in plan.values:
+            axes.append([{name: value} for value in dict.fromkeys(plan.values[name])])
+        else:
+            raise FetchFailed(f"for_each.{name} takes its values from {values.table}; build that table first.")
+    axes += [_csv_values(root, file, columns) for file, columns in files.items()]
+    if window := navigate.window:
+        spans = split(window, *(plan.window or (window.start, min(today, window.end or today))))
+        axes.append([dict(zip(navigation.WINDOW_NAMES, (a, b, b + DAY), strict=True)) for a, b in spans])
+    return axes
+
+
+def _csv_values(root: Path, file: str, columns: Mapping[str, str]) -> list[Values]:
+    """The distinct rows of the named columns. Values stay text, so leading zeros survive."""
+    header, *rows = _read_csv(root, file) or [[]]
+    names = [name.casefold() for name in header]
+    for column in columns.values():
+        if names.count(column.casefold()) != 1:
+            raise FetchFailed(f"{file} needs exactly one column named {column}; its header has: {', '.join(header)}")
+    indexes = [names.index(column.casefold()) for column in columns.values()]
+    chosen = {}
+    for number, row in enumerate(rows, 2):
+        if any(row[len(header) :]):
+            raise FetchFailed(f"{file}: row {number} has more cells than the header. Quote values with commas.")
+        cells = tuple(row[index] if index < len(row) else "" for index in indexes)
+        if any(cells):
+            chosen[cells] = None
+    if not chosen:
+        raise FetchFailed(f"{file} has no values under {', '.join(columns.values())}.")
+    return [dict(zip(columns, cells, strict=True)) for cells in chosen]
+
+
+def _read_csv(root: Path, file: str) -> list[list[str]]:
+    path = (root / file).resolve()
+    if not path.is_relative_to(root.resolve()) or not path.is_file():
+        raise FetchFailed(f"for_each reads {file}, which is not a file in the project.")
+    check_size(path.stat().st_size, file)
+    content = html_to_unicode(None, path.read_bytes())[1].lstrip("\r\n")
+    if "\ufffd" in content:
+        raise FetchFailed(f"{file} is not UTF-8. Save it as CSV UTF-8.")
+    delimiter = max(",;\t", key=next(iter(content.splitlines()), "").count)
+    try:
+        rows = csv.reader(io.StringIO(content, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+        return [[cell.strip() for cell in row] for row in rows]
+    except csv.Error as error:
+        raise FetchFailed(f"{file} is not valid CSV: {error}.") from None

@@ -1,0 +1,27 @@
+"""Cutting the days since the watermark into date windows."""
+
+from datetime import date, timedelta
+
+from driftkit.spec import Table
+from driftkit.spec.navigation import Window
+
+DAY = timedelta(days=1)
+
+
+def windows(table: Table, watermark: date | None, today: date) -> list[tuple[date, date]]:
+    """The first and last day of each window still to fetch. `watermark` is the last day that a landed run covered.
+
+    Windows lie on a grid that begins at `window.start`, so a day belongs to the same window in every run. The
+    watermark's own day is fetched again, since it may not have been over.
+    """
+    window = table.navigate.window
+    if window is None:
+        return []
+    last = min(today, window.end or today)
+    resume = max(window.start, min(watermark, last) - window.look_back) if watermark else window.start
+    return split(window, resume - (resume - window.start) % window.step, last)
+
+
+def split(window: Window, first: date, last: date) -> list[tuple[date, date]]:
+    starts = (first + timedelta(days=days) for days in range(0, (last - first).days + 1, window.step.days))
+    return [(start, min(start + window.step - DAY, last)) for start in starts]
