@@ -25,6 +25,7 @@ from driftkit.store.records import (
     Unteach,
     Window,
 )
+from driftkit.store.store import Store
 
 __all__ = [
     "Blob",
@@ -43,6 +44,7 @@ __all__ = [
     "Run",
     "RunStatus",
     "StorageFailed",
+    "Store",
     "StoredCheck",
     "StoredDecision",
     "StoredHeal",

@@ -1,0 +1,116 @@
+"""The state's row for each table: its manifest and memory, its name, and its pages."""
+
+import re
+import secrets
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
+
+import sqlalchemy as sa
+
+from driftkit.spec import Project
+from driftkit.store import schema
+from driftkit.store.manifest import Manifest
+from driftkit.store.records import PageRecord
+from driftkit.store.schema import pages, tables
+from driftkit.store.state import digest, next_revision, upsert
+
+
+@dataclass(frozen=True)
+class Entry:
+    table_id: str
+    folder: str
+    version: int
+    """Counts the table's transactions. One that was prepared against an earlier version starts again."""
+    manifest: Manifest
+    memory: str | None
+    watermark: date | None
+    landed_at: datetime | None
+    collected_at: datetime
+
+
+_ONE = sa.select(tables).where(tables.c.table_id == sa.bindparam("table_id"))
+
+
+def _entry(row: sa.RowMapping) -> Entry:
+    return Entry(**{**row, "manifest": Manifest.model_validate_json(row["manifest"])})
+
+
+def find(connection: sa.Connection, table_id: str) -> Entry | None:
+    row = connection.execute(_ONE, {"table_id": table_id}).mappings().first()
+    return None if row is None else _entry(row)
+
+
+def entries(connection: sa.Connection) -> list[Entry]:
+    return [_entry(row) for row in connection.execute(tables.select().order_by(tables.c.table_id)).mappings()]
+
+
+def create(connection: sa.Connection, table_id: str, now: datetime) -> Entry:
+    # The folder's name is only a hint for people. It stays through renames, and no two warehouses share one.
+    folder = f"data/{re.sub(r'[^a-z0-9_]+', '-', table_id.lower())[:60]}-{secrets.token_hex(4)}"
+    entry = Entry(table_id, folder, 0, Manifest(), None, None, None, now)
+    connection.execute(tables.insert(), {**vars(entry), "manifest": entry.manifest.model_dump_json()})
+    return entry
+
+
+def pending_renames(connection: sa.Connection, project: Project) -> dict[str, str]:
+    """Declared id to stored id, for the tables that are still stored under an earlier name."""
+    earlier = {
+        table.id: [f"{s}.{t}" for s in (source.name, *source.renamed_from) for t in (table.name, *table.renamed_from)]
+        for source in project.sources.values()
+        for table in source.tables.values()
+        if source.renamed_from or table.renamed_from
+    }
+    stored = set(connection.scalars(sa.select(tables.c.table_id))) if earlier else set()
+    found: dict[str, str] = {}
+    for table_id, names in earlier.items():
+        free = [name for name in names if name in stored and name not in project.tables and name not in found.values()]
+        if free and table_id not in stored:
+            found[table_id] = free[0]
+    return found
+
+
+def rename(connection: sa.Connection, renames: Mapping[str, str]) -> None:
+    revision = next_revision(connection)
+    for new, old in renames.items():
+        heal_ids = sa.select(schema.heals.c.heal_id).where(schema.heals.c.table_id == old)
+        events = schema.heal_events
+        connection.execute(events.update().where(events.c.heal_id.in_(heal_ids)).values(revision=revision))
+        for table in schema.metadata.tables.values():
+            if "table_id" in table.c and table is not schema.leases:
+                stamp = {"revision": revision} if "revision" in table.c else {}
+                connection.execute(table.update().where(table.c.table_id == old).values(table_id=new, **stamp))
+
+
+def read_pages(connection: sa.Connection, table_id: str) -> dict[str, PageRecord]:
+    query = sa.select(*pages.c["url", "fetched_at", "digest", "etag", "last_modified", "note"])
+    return {row[0]: PageRecord(*row) for row in connection.execute(query.where(pages.c.table_id == table_id))}
+
+
+_FORGET = pages.delete().where(pages.c.table_id == sa.bindparam("id"), pages.c.url_digest == sa.bindparam("url"))
+
+
+def forget_pages(connection: sa.Connection, table_id: str, urls: Collection[str] | None = None) -> None:
+    """These pages (default: all) will be read again whether they changed or not."""
+    if urls is None:
+        connection.execute(pages.delete().where(pages.c.table_id == table_id))
+    elif urls:
+        connection.execute(_FORGET, [{"id": table_id, "url": digest(url)} for url in urls])
+
+
+def record_pages(connection: sa.Connection, table_id: str, records: Iterable[PageRecord]) -> None:
+    rows = {page.url: {"table_id": table_id, "url_digest": digest(page.url), **vars(page)} for page in records}
+    upsert(connection, pages, list(rows.values()))
+
+
+def pages_to_json(records: Iterable[PageRecord]) -> list[dict[str, str]]:
+    return [asdict(page) | {"fetched_at": page.fetched_at.isoformat()} for page in records]
+
+
+def pages_from_json(records: Iterable[Mapping[str, str]]) -> list[PageRecord]:
+    return [
+        PageRecord(
+            p["url"], datetime.fromisoformat(p["fetched_at"]), p["digest"], p["etag"], p["last_modified"], p["note"]
+        )
+        for p in records
+    ]

@@ -1,0 +1,89 @@
+"""A run's rows on their way into a table, from memory or from quarantine."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftkit.errors import Refused
+from driftkit.spec import Table
+from driftkit.store.records import Run
+from driftkit.store.shaping import declared, renames, retyped, survives
+from driftkit.store.stack import BOOKKEEPING, GROUP_ROWS, Stack, repeated
+
+SEEN = ("_run_id", "_url", "_position", "_fetched_at", "_heal_ids", "_window_start", "_window_end")
+"""The bookkeeping that is known before a row is matched with the table."""
+
+
+@dataclass(frozen=True)
+class Incoming:
+    columns: Mapping[str, pa.DataType]
+    """The fields, then whatever else the rows carry (a parent's key)."""
+    count: int
+    column: Callable[[str], pa.ChunkedArray]
+    pieces: Callable[[], Iterator[pa.Table]]
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.schema([*self.columns.items(), *(BOOKKEEPING.field(name) for name in SEEN)])
+
+    def heal_ids(self) -> set[str]:
+        return set(pc.unique(pc.list_flatten(self.column("_heal_ids"))).to_pylist())
+
+
+def _carried(table: Table, schema: pa.Schema) -> dict[str, pa.DataType]:
+    skipped = {*table.fields, *BOOKKEEPING.names, "_layout"}
+    return {field.name: field.type for field in schema if field.name not in skipped}
+
+
+def from_memory(table: Table, run: Run, rows: pa.Table | None, stored: pa.Schema) -> Incoming:
+    """`stored` has the columns last landed. A run that read no page doesn't know a parent's key, and keeps those."""
+    rows = pa.table({}) if rows is None else rows
+    columns = declared(table) | _carried(table, rows.schema)
+    if not rows.num_rows:
+        inherited = [field for field in stored if field.name not in renames(table, stored.names)]
+        columns = {**columns, **_carried(table, pa.schema(inherited)), **declared(table)}
+    defaults = {
+        "_run_id": run.run_id,
+        "_fetched_at": run.started_at,
+        "_heal_ids": [],
+        "_window_start": run.window and run.window.start,
+        "_window_end": run.window and run.window.end,
+    }
+    kinds = columns | {name: BOOKKEEPING.field(name).type for name in SEEN}
+    given = set(rows.column_names) - {"_run_id"}
+
+    def column_of(part: pa.Table, name: str) -> pa.ChunkedArray:
+        if name in given:
+            return part[name].cast(kinds[name])
+        return pa.chunked_array([repeated(defaults.get(name), kinds[name], part.num_rows)])
+
+    def pieces() -> Iterator[pa.Table]:
+        for start in range(0, rows.num_rows, GROUP_ROWS):
+            part = rows.slice(start, GROUP_ROWS)
+            yield pa.table({name: column_of(part, name) for name in kinds})
+
+    return Incoming(columns, rows.num_rows, lambda name: column_of(rows, name), pieces)
+
+
+def from_quarantine(table: Table, run_id: str, held: Stack, fields: list[str]) -> Incoming:
+    """The rows of a held run, which read `fields`, as the table is declared now."""
+    origins = {name: name for name in held.schema.names} | {new: old for old, new in renames(table, fields).items()}
+    carried = {name: kind for name, kind in _carried(table, held.schema).items() if name not in fields}
+    columns = declared(table) | carried
+    for name, kind in columns.items():
+        fits = name in origins and (
+            held.schema.field(origins[name]).type == kind or survives(held.column(origins[name]), kind)
+        )
+        if not fits:
+            raise Refused(
+                f"Run {run_id} was read before {table.id}.{name} was added or retyped. Build the table again."
+            )
+    kinds = columns | {name: BOOKKEEPING.field(name).type for name in SEEN}
+
+    def pieces() -> Iterator[pa.Table]:
+        for piece in held.pieces():
+            yield pa.table({name: retyped(piece[origins[name]], kind) for name, kind in kinds.items()})
+
+    return Incoming(columns, held.size, lambda name: retyped(held.column(origins[name]), kinds[name]), pieces)

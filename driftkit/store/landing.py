@@ -1,0 +1,203 @@
+"""Landing a run's rows: what is new, changed or gone, and the files that say so."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftkit.spec import Table
+from driftkit.store.draft import Draft
+from driftkit.store.incoming import Incoming
+from driftkit.store.matching import Groups, Pairs, differing, group, pair, ranks
+from driftkit.store.records import Change, Run
+from driftkit.store.shaping import reshape
+from driftkit.store.stack import CHANGED, NEW, NONE, Mask, Numbers, mask, numbers, with_columns
+from driftkit.store.sweeps import NEVER, Sweep, first_sweep, within
+
+
+@dataclass(frozen=True)
+class Landed:
+    change: Change
+    vacated: frozenset[str]
+    """Pages that lost rows. Unless this run read them, an unchanged body no longer means that the table has its rows."""
+
+
+def as_gone(rows: pa.Table, at: Any, heal_ids: Sequence[str]) -> pa.Table:
+    """The rows' last sightings, as the record of their disappearance."""
+    return with_columns(rows, _at=at, _gone_at=at, _gone_under=list(heal_ids), _change=0)
+
+
+class Landing:
+    """One run against the table's current rows.
+
+    `at` is the run's place in the table's order. `later` has the runs that landed after it, if it was held until now.
+    """
+
+    def __init__(
+        self,
+        draft: Draft,
+        table: Table,
+        run: Run,
+        rows: Incoming,
+        at: int,
+        heal_ids: Sequence[str],
+        later: Sequence[Sweep],
+    ) -> None:
+        self._draft, self._table, self._run, self._rows = draft, table, run, rows
+        self._at, self._heal_ids = at, heal_ids
+        self._late = bool(later)
+        self._refresh = run.full_refresh and run.complete and not later
+        self._later = () if table.mode == "append" else later
+        self._first = not draft.manifest.current
+        self._shape = reshape(draft, table, rows.columns)
+        self._old = draft.stack(draft.manifest.current)
+        self._alive = self._old.alive()
+
+    def land(self) -> Landed:
+        rows, old = self._rows, self._old
+        wanted, pairs, identity = self._match()
+        places, partners = pairs.places, pairs.rows
+        before = old.read(places, ["_row", "_at", "_gone_at"])
+        returned = mask(before["_gone_at"].is_valid())
+        compared = [name for name in rows.columns if name not in identity]
+        differs = returned | differing(rows.column, old, places, partners, compared)
+        news = differs | differing(rows.column, old, places, partners, ["_heal_ids"])
+
+        fresh = wanted.copy()
+        fresh[partners] = False
+        next_row = self._draft.manifest.next_row
+        self._ids = np.cumsum(fresh) + (next_row - 1)
+        self._ids[partners] = numbers(before["_row"])
+        self._draft.update(next_row=next_row + int(fresh.sum()))
+
+        # A promoted run gives way to what later runs know: the row was seen again, or its page was.
+        swept = first_sweep(self._later, np.broadcast_to(self._at, rows.count), rows.column) if self._later else None
+        outdated = np.zeros(rows.count, bool) if swept is None else wanted & (swept != NEVER)
+        overtaken = numbers(before["_at"]) > self._at
+        outdated[partners[overtaken]] = True
+        replaces = ~outdated[partners]
+        current = wanted & ~outdated
+
+        self._changes = fresh.astype(np.int8) * NEW
+        self._changes[partners[differs]] = CHANGED
+        self._changes[partners[returned]] = NEW
+        self._changes[~current] = 0
+        journalled = fresh.copy()
+        journalled[partners[news & (replaces | overtaken)]] = True
+        # Revoking a heal must find the sighting that it displaced, and history the one that followed a late row.
+        displaced = places[news & (overtaken | (replaces & bool(self._heal_ids)))]
+
+        self._alive[places[replaces]] = False
+        marked, dropped = self._disappeared(pairs)
+        gone = np.union1d(marked, dropped)
+        gone = gone[mask(old.column("_gone_at", gone).is_null())]
+        self._alive[marked] = self._alive[dropped] = False
+        if self._heal_ids:
+            displaced = np.union1d(displaced, gone)
+        missed = fresh & outdated
+        merging = self._table.mode == "merge"
+
+        def missed_rows() -> Iterator[pa.Table]:
+            for sweep in self._later if swept is not None else ():
+                for piece in self._sightings(missed & (swept == sweep.at)):
+                    yield as_gone(piece, sweep.at, sweep.heal_ids)
+
+        def gone_rows(places: Numbers) -> Iterator[pa.Table]:
+            return (as_gone(piece, self._at, self._heal_ids) for piece in old.pieces(places))
+
+        pieces = chain(self._sightings(current), gone_rows(marked), missed_rows() if merging else ())
+        count = int(current.sum()) + len(marked) + merging * int(missed.sum())
+        self._draft.replace_current(self._shape.schema, self._alive, pieces, count)
+        if self._first:
+            # Every row is news, so one file serves as both.
+            self._draft.update(journal=self._draft.manifest.current if count else ())
+        else:
+            copies = (with_columns(piece, _change=0) for piece in old.pieces(displaced))
+            pieces = chain(copies, self._sightings(journalled), gone_rows(gone), missed_rows())
+            count = len(displaced) + int(journalled.sum()) + len(gone) + int(missed.sum())
+            self._draft.extend_journal(self._shape.schema, pieces, count)
+
+        new, changed = int((self._changes == NEW).sum()), int((self._changes == CHANGED).sum())
+        unchanged = int(current.sum()) - new - changed
+        change = Change(new, changed, len(gone), unchanged, int(outdated.sum()), self._first, self._shape.notes)
+        left = chain(old.pieces(gone, ["_url"]), old.pieces(places[replaces], ["_url"]))
+        return Landed(change, frozenset(url for piece in left for url in pc.unique(piece[0]).to_pylist() if url))
+
+    def _identity(self) -> tuple[list[str], bool]:
+        """The columns that tell rows apart, and whether those are simply all their values."""
+        table, shape = self._table, self._shape
+        known = [name for name in self._rows.columns if self._first or name in shape.known]
+        page = ["_url"] if table.rows is None and not table.key else []
+        if table.mode == "append":
+            return [*page, *sorted(known, key=lambda name: name not in table.key)], True
+        if page:
+            return [*page, *(name for name in known if name not in table.fields)], False
+        # Stored rows have no values yet for a key that is a new field, so this once they are found as before.
+        for key in (table.key, shape.old_key) if table.key else ():
+            if key and set(key) <= set(known):
+                return list(key), False
+        return known, True
+
+    def _match(self) -> tuple[Mask, Pairs, list[str]]:
+        rows, old, run = self._rows, self._old, self._run
+        identity, by_values = self._identity()
+        places = np.flatnonzero(self._alive)
+        if by_values and not self._table.key:
+            # Equal rows on a page that wasn't read, or in another window, are other rows.
+            places = places[~old.on_pages(run.unchanged_urls, places)]
+            if run.window and not run.window.column:
+                dates = old.read(places, ["_window_start", "_window_end"])
+                places = places[within(run.window, dates.column, partly=True) | mask(dates[0].is_null())]
+        groups = group(rows.column, rows.count, old, places, identity)
+        wanted = self._without_repeats(groups) if self._table.key else np.ones(rows.count, bool)
+        pairs = pair(groups, wanted)
+        spare = NONE if by_values else pairs.spare[~old.on_pages(run.unchanged_urls, pairs.spare)]
+        return wanted, Pairs(pairs.places, pairs.rows, spare), identity
+
+    def _without_repeats(self, groups: Groups) -> Mask:
+        """A row that a shifting pager showed twice lands once. Rows that share a key and differ all land."""
+        wanted = np.ones(self._rows.count, bool)
+        if groups.distinct < self._rows.count:
+            shared = np.flatnonzero(np.bincount(groups.codes)[groups.codes] > 1)
+            alike = group(
+                lambda name: self._rows.column(name).take(shared), len(shared), self._old, NONE, [*self._rows.columns]
+            )
+            wanted[shared[ranks(alike.codes) > 0]] = False
+        return wanted
+
+    def _disappeared(self, pairs: Pairs) -> tuple[Numbers, Numbers]:
+        """The stored rows to mark as gone, and those to take out of the current rows."""
+        run, old = self._run, self._old
+        places = NONE
+        if self._refresh or (self._table.mode != "append" and (run.complete or run.gone_urls)):
+            unseen = self._alive.copy()
+            unseen[pairs.places] = unseen[pairs.spare] = False
+            places = np.flatnonzero(unseen)
+            places = places[~old.on_pages(run.unchanged_urls, places)]
+        if not self._refresh:
+            sweep = Sweep(self._at, run.complete, run.window, run.gone_urls, ())
+            places = places[self._swept([sweep], places, 0) != NEVER]
+        places, spare = self._not_since_confirmed(places), self._not_since_confirmed(pairs.spare)
+        if self._table.mode == "merge" and not self._refresh:
+            return places[mask(old.column("_gone_at", places).is_null())], spare
+        return NONE, np.union1d(places, spare)
+
+    def _swept(self, sweeps: Sequence[Sweep], places: Numbers, seen: int) -> Numbers:
+        return first_sweep(sweeps, np.broadcast_to(seen, len(places)), lambda name: self._old.column(name, places))
+
+    def _not_since_confirmed(self, places: Numbers) -> Numbers:
+        if not self._late:
+            return places
+        earlier = numbers(self._old.column("_at", places)) < self._at
+        return places[earlier & (self._swept(self._later, places, self._at) == NEVER)]
+
+    def _sightings(self, chosen: Mask) -> Iterator[pa.Table]:
+        start = 0
+        for piece in self._rows.pieces() if chosen.any() else ():
+            span = slice(start, start := start + piece.num_rows)
+            piece = with_columns(piece, _at=self._at, _row=self._ids[span], _change=self._changes[span])
+            yield piece if chosen[span].all() else piece.filter(chosen[span])

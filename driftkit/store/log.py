@@ -1,0 +1,144 @@
+"""Reading the log of runs, heals, checks and decisions. Listings give the newest first."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from driftkit.errors import InvalidCall
+from driftkit.store.records import (
+    Change,
+    CheckRecord,
+    Decision,
+    HealEvent,
+    HealStatus,
+    RunStatus,
+    StoredCheck,
+    StoredDecision,
+    StoredHeal,
+    StoredRun,
+    Window,
+)
+from driftkit.store.schema import checks, decisions, heal_events, heals, runs
+from driftkit.store.state import State
+
+_BULKY = ("lesson", "gone_urls", "held_pages", "under", "fields")
+_RUNS = sa.select(*(column for column in runs.c if column.name not in _BULKY))
+_EVENT = heal_events.c["run_id", "seen_at", "target", "rung", "confidence", "old", "new", "detail"]
+
+
+def window_of(row: Any) -> Window | None:
+    return Window(row.window_start, row.window_end, row.window_column) if row.window_start else None
+
+
+def _decision(row: Any) -> Decision | None:
+    return Decision(row.decided_by, row.decided_at, row.decided_why) if row.decided_at else None
+
+
+def _run(row: Any, lesson: str = "") -> StoredRun:
+    return StoredRun(
+        run_id=row.run_id,
+        table_id=row.table_id,
+        status=row.status,
+        reason=row.reason,
+        started_at=row.started_at,
+        finished_at=row.finished_at,
+        landed_at=row.landed_at,
+        pages=row.pages,
+        rows=row.rows,
+        complete=row.complete,
+        window=window_of(row),
+        promotable=row.promotable,
+        heal_ids=tuple(row.proposed),
+        change=Change(**{**row.change, "notes": tuple(row.change["notes"])}) if row.change else None,
+        decision=_decision(row),
+        lesson=lesson,
+        report=row.report,
+    )
+
+
+def _heal(row: Any) -> StoredHeal:
+    heal_id, table_id, status, _, count, first_seen, who, when, why, run_id, seen_at, *event = row
+    decision = Decision(who, when, why) if when else None
+    return StoredHeal(table_id, status, HealEvent(heal_id, *event), run_id, count, first_seen, seen_at, decision)
+
+
+def _equal(table: sa.Table, **wanted: str | None) -> list[sa.ColumnElement[bool]]:
+    return [table.c[name] == value for name, value in wanted.items() if value is not None]
+
+
+class Log:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._renames: dict[str, str] = {}
+
+    def _stored_id(self, table_id: Any) -> Any:
+        """A warehouse opened for reading can't carry out a rename, so it looks under the earlier name."""
+        return self._renames.get(table_id, table_id)
+
+    def runs(
+        self,
+        table_id: str | None = None,
+        status: RunStatus | None = None,
+        heal_id: str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[StoredRun]:
+        """With `heal_id`: the runs that proposed that heal."""
+        query = _RUNS.where(*_equal(runs, table_id=self._stored_id(table_id), status=status))
+        if heal_id:
+            query = query.where(runs.c.run_id.in_(sa.select(heal_events.c.run_id).filter_by(heal_id=heal_id)))
+        return [_run(row) for row in self._state.rows(query.order_by(runs.c.id.desc()).limit(limit).offset(offset))]
+
+    def run(self, run_id: str) -> StoredRun:
+        for row in self._state.rows(_RUNS.add_columns(runs.c.lesson).where(runs.c.run_id == run_id)):
+            return _run(row, row.lesson)
+        raise InvalidCall(f"There is no run {run_id}. `driftkit review list` shows the held ones.")
+
+    def heals(
+        self,
+        table_id: str | None = None,
+        status: HealStatus | None = None,
+        run_id: str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[StoredHeal]:
+        """With `run_id`: the heals that this run proposed, each as it proposed it."""
+        chosen = _equal(heals, table_id=self._stored_id(table_id), status=status)
+        event = heal_events.c.run_id == run_id if run_id else heal_events.c.id == heals.c.latest_event
+        query = sa.select(heals, *_EVENT).where(heal_events.c.heal_id == heals.c.heal_id, event, *chosen)
+        query = query.order_by(heals.c.latest_event.desc()).limit(limit).offset(offset)
+        return [_heal(row) for row in self._state.rows(query)]
+
+    def heal(self, heal_id: str) -> StoredHeal:
+        query = sa.select(heals, *_EVENT).where(heal_events.c.id == heals.c.latest_event, heals.c.heal_id == heal_id)
+        for row in self._state.rows(query):
+            return _heal(row)
+        raise InvalidCall(f"There is no heal {heal_id}. `driftkit heals list` shows them all.")
+
+    def heal_counts(self, table_id: str | None = None) -> dict[tuple[str, HealStatus], int]:
+        """How many heals there are of each rung and status."""
+        query = sa.select(heal_events.c.rung, heals.c.status, sa.func.count()).group_by(
+            heal_events.c.rung, heals.c.status
+        )
+        query = query.where(
+            heal_events.c.id == heals.c.latest_event, *_equal(heals, table_id=self._stored_id(table_id))
+        )
+        return {(rung, status): count for rung, status, count in self._state.rows(query)}
+
+    def checks(
+        self, table_id: str | None = None, run_id: str | None = None, limit: int | None = None
+    ) -> list[StoredCheck]:
+        query = checks.select().where(*_equal(checks, table_id=self._stored_id(table_id), run_id=run_id))
+        return [
+            StoredCheck(
+                r.table_id, r.run_id, r.checked_at, CheckRecord(r.name, r.severity, r.passed, r.observed, r.description)
+            )
+            for r in self._state.rows(query.order_by(checks.c.revision.desc(), checks.c.id).limit(limit))
+        ]
+
+    def decisions(self, table_id: str | None = None, limit: int | None = None) -> list[StoredDecision]:
+        query = decisions.select().where(*_equal(decisions, table_id=self._stored_id(table_id)))
+        return [
+            StoredDecision(r.table_id, r.action, r.subject, Decision(r.decided_by, r.decided_at, r.decided_why))
+            for r in self._state.rows(query.order_by(decisions.c.id.desc()).limit(limit))
+        ]

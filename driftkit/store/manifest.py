@@ -1,0 +1,50 @@
+"""A table's manifest: the files that make it up at one commit."""
+
+from datetime import UTC, datetime, timedelta
+
+from pydantic import BaseModel, ConfigDict
+
+LINEAGE = ("_run_id", "_url", "_position", "_fetched_at", "_heal_ids")
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def micros(moment: datetime) -> int:
+    return (moment.astimezone(UTC) - _EPOCH) // timedelta(microseconds=1)
+
+
+class Segment(BaseModel):
+    """One Parquet file, and the file that lists which of its rows (by `_slot`) have been superseded."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    rows: int
+    dead: str | None = None
+    dead_rows: int = 0
+
+    @property
+    def live(self) -> int:
+        return self.rows - self.dead_rows
+
+
+class Manifest(BaseModel):
+    """All the files have one schema. There is a current file, if only an empty one, once the table has landed."""
+
+    model_config = ConfigDict(frozen=True)
+
+    columns: tuple[str, ...] = ()
+    """The fields and the parent's key, as last landed."""
+    retired: tuple[str, ...] = ()
+    """Columns that the table once had. History still shows them."""
+    key: tuple[str, ...] = ()
+    current: tuple[Segment, ...] = ()
+    """The latest sighting of each row."""
+    journal: tuple[Segment, ...] = ()
+    """Every sighting that was news, and every disappearance. History and undoing are made from it."""
+    next_row: int = 0
+    clock: int = 0
+    """The latest run's place in the table's order, in microseconds. It grows even if the machine's clock goes back."""
+
+    def files(self) -> set[str]:
+        return {name for segment in self.current + self.journal for name in (segment.name, segment.dead) if name}

@@ -1,0 +1,54 @@
+"""Messages that wait to be sent. They are written with the run that causes them, so a crash loses none."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from driftkit.store.records import Clock, Message
+from driftkit.store.schema import outbox
+from driftkit.store.state import State, digest
+
+CLAIM = timedelta(minutes=10)
+"""How long a sender has a message to itself: longer than any mail server takes to answer."""
+
+
+def enqueue(connection: sa.Connection, messages: Iterable[Message]) -> int:
+    added = 0
+    for message in messages:
+        key = digest(message.key)
+        if connection.scalar(sa.select(outbox.c.id).filter_by(key_digest=key)) is None:
+            connection.execute(outbox.insert(), {"key_digest": key, **vars(message)})
+            added += 1
+    return added
+
+
+class Outbox:
+    def __init__(self, state: State, clock: Clock) -> None:
+        self._state = state
+        self._clock = clock
+
+    def add(self, messages: Iterable[Message]) -> int:
+        """Queue messages that no run causes, and count those that are new."""
+        with self._state.write() as connection:
+            return enqueue(connection, messages)
+
+    def claim(self, limit: int = 100) -> list[Message]:
+        """The oldest unsent messages. Nobody else gets them until they are released or the claim runs out."""
+        now = self._clock()
+        free = outbox.select().where(outbox.c.sent_at.is_(None), outbox.c.claimed_until <= now.timestamp())
+        with self._state.write(durable=False) as connection:
+            rows = connection.execute(free.order_by(outbox.c.id).limit(limit)).all()
+            claimed = outbox.update().where(outbox.c.id.in_([row.id for row in rows]))
+            connection.execute(claimed.values(claimed_until=(now + CLAIM).timestamp()))
+        return [Message(row.key, row.kind, row.body) for row in rows]
+
+    def mark_sent(self, key: str) -> None:
+        """Only the key is kept from here on, to recognise a repeat."""
+        with self._state.write() as connection:
+            connection.execute(outbox.update().filter_by(key_digest=digest(key)).values(sent_at=self._clock(), body=""))
+
+    def release(self, key: str) -> None:
+        """Give back a message that couldn't be sent."""
+        with self._state.write(durable=False) as connection:
+            connection.execute(outbox.update().filter_by(key_digest=digest(key)).values(claimed_until=0))

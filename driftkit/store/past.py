@@ -1,0 +1,86 @@
+"""A table's current rows as its YAML declares them now, for witnesses, `follow` and counts."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from driftkit.spec import Table
+from driftkit.store.files import Files
+from driftkit.store.manifest import LINEAGE, Manifest
+from driftkit.store.matching import group
+from driftkit.store.records import Window
+from driftkit.store.shaping import declared, renames, retyped
+from driftkit.store.stack import BOOKKEEPING, NEW, NONE, Numbers, Stack, numbers
+from driftkit.store.sweeps import within
+
+SAMPLE_STRETCHES = 4
+"""A sample is taken from this many places in the table: enough to span it, and few row groups to decode."""
+
+
+class StoredRows:
+    """The rows at one commit, without those that are gone. A field that hasn't landed yet is null."""
+
+    def __init__(self, files: Files, manifest: Manifest, table: Table) -> None:
+        self._stack = Stack(files, manifest.current)
+        moved = renames(table, manifest.columns + manifest.retired)
+        self._origins = {moved.get(name, name): name for name in (*manifest.columns, *moved, *BOOKKEEPING.names)}
+        carried = [name for name in manifest.columns if name not in table.fields and name not in moved]
+        self._shown = [*table.fields, *carried, *LINEAGE]
+        stored = {name: self._stack.schema.field(origin).type for name, origin in self._origins.items()}
+        self._kinds = stored | declared(table)
+
+    @cached_property
+    def _places(self) -> Numbers:
+        return self._stack.present()
+
+    def _read(self, places: Numbers, names: Sequence[str]) -> pa.Table:
+        stored = self._stack.read(places, [self._origins[name] for name in names if name in self._origins])
+        return pa.table(
+            {
+                name: retyped(stored[self._origins[name]], self._kinds[name])
+                if name in self._origins
+                else pa.nulls(len(places), self._kinds.get(name, pa.string()))
+                for name in names
+            }
+        )
+
+    def all(self, columns: Sequence[str] | None = None) -> pa.Table:
+        return self._read(self._places, list(dict.fromkeys(self._shown if columns is None else columns)))
+
+    def count(self, window: Window | None = None) -> int:
+        if window is None:
+            return len(self._places)
+        return int(within(window, lambda name: self.all([name])[name]).sum())
+
+    def sample(self, limit: int) -> pa.Table:
+        places = self._places
+        if len(places) > limit:
+            parts = zip(
+                np.array_split(places, SAMPLE_STRETCHES),
+                np.array_split(np.arange(limit), SAMPLE_STRETCHES),
+                strict=True,
+            )
+            places = np.concatenate([stretch[: len(share)] for stretch, share in parts])
+        return self._read(places, self._shown)
+
+    def at_urls(self, urls: Sequence[str]) -> pa.Table:
+        return self._read(self._places[self._stack.on_pages(urls, self._places)], self._shown)
+
+    def with_keys(self, keys: pa.Table) -> pa.Table:
+        if not all(name in self._origins for name in keys.column_names):
+            return self._read(NONE, self._shown)
+        stored = {self._origins[name]: keys[name] for name in keys.column_names}
+        wanted = {name: retyped(values, self._stack.schema.field(name).type) for name, values in stored.items()}
+        found = group(wanted.__getitem__, keys.num_rows, self._stack, self._places, list(wanted))
+        return self._read(found.places, self._shown)
+
+
+def changes(files: Files, manifest: Manifest, at: int, names: Sequence[str]) -> pa.Table:
+    """The journal's new and changed rows of the run whose place is `at`."""
+    journal = Stack(files, manifest.journal or manifest.current)
+    places = np.flatnonzero(numbers(journal.column("_at")) == at)
+    kinds = numbers(journal.column("_change", places))
+    words = pa.array(["new", "changed"]).take(kinds[kinds > 0] - NEW)
+    return journal.read(places[kinds > 0], names).append_column("_change", words)

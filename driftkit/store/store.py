@@ -1,0 +1,273 @@
+"""The warehouse as the rest of driftkit sees it. Arrow and DuckDB are imported only by the calls that need them."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from driftkit.spec import Project, Table
+from driftkit.store import catalog, leases, moving, upkeep
+from driftkit.store.files import Blobs
+from driftkit.store.location import locate
+from driftkit.store.log import Log
+from driftkit.store.manifest import LINEAGE, Manifest, Segment
+from driftkit.store.outbox import Outbox
+from driftkit.store.records import (
+    Change,
+    CheckRecord,
+    Clock,
+    Compaction,
+    Decision,
+    HealEvent,
+    Message,
+    PageRecord,
+    Revocation,
+    Run,
+    StorageFailed,
+    Teach,
+    Unteach,
+    Window,
+)
+from driftkit.store.schema import attachments, runs, tables
+from driftkit.store.state import State
+from driftkit.store.view_file import ViewFile
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from driftkit.store.past import StoredRows
+    from driftkit.store.transaction import Committer
+
+LEASE_WAIT = 600.0
+"""Seconds that a build waits for another build of the same table."""
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Store(Log):
+    """One warehouse. Threads may share it, and any number of processes may have it open."""
+
+    def __init__(
+        self, project: Project, target: str | None, read_only: bool, clock: Clock, lease_seconds: float
+    ) -> None:
+        location = locate(project, target)
+        self._files, self._clock, self._embedded = location.files, clock, location.embedded
+        super().__init__(State(location.state, read_only))
+        self._leases = leases.Leases(self._state, lease_seconds)
+        self._views = ViewFile(location.home, self._state, self._files, project.unions)
+        self._committer: Committer | None = None
+        self._lock = threading.Lock()
+        self.blobs = Blobs(self._files)
+        self.outbox = Outbox(self._state, clock)
+
+    @classmethod
+    @contextmanager
+    def open(
+        cls,
+        project: Project,
+        target: str | None = None,
+        read_only: bool = False,
+        *,
+        clock: Clock = _now,
+        lease_seconds: float = leases.LEASE_SECONDS,
+    ) -> Iterator[Store]:
+        """Opening carries out renames and repairs warehouse.duckdb; closing brings that up to date."""
+        store = cls(project, target, read_only, clock, lease_seconds)
+        try:
+            store._rename(project)
+            store._repair_views()
+            yield store
+            if store._committer:
+                store.refresh_views()
+        finally:
+            store._leases.close()
+            store._state.close()
+
+    def _rename(self, project: Project) -> None:
+        with self._state.read() as connection:
+            self._renames = catalog.pending_renames(connection, project)
+        if self._renames and not self._state.read_only:
+            with self._state.write() as connection:
+                catalog.rename(connection, catalog.pending_renames(connection, project))
+            self._renames = {}
+
+    def _repair_views(self) -> None:
+        if not self._embedded:
+            return
+        with self._state.read() as connection:
+            # A running build refreshes the views itself.
+            idle = not self._leases.held(connection)
+        try:
+            if self._views.is_stale(behind_counts=idle):
+                self._views.refresh()
+        except StorageFailed as error:
+            logging.getLogger("driftkit").warning("%s", error)
+
+    def _entry(self, table_id: str) -> catalog.Entry | None:
+        with self._state.read() as connection:
+            return catalog.find(connection, self._stored_id(table_id))
+
+    def _edits(self) -> Committer:
+        from driftkit.store.transaction import Committer
+
+        with self._lock:
+            self._committer = self._committer or Committer(self._state, self._files, self._clock)
+            return self._committer
+
+    # Working beside others
+
+    def lease(self, table_id: str, wait: float = LEASE_WAIT) -> AbstractContextManager[None]:
+        """Be the table's one builder. Raises Busy after `wait` seconds. Decisions and compaction need no lease."""
+        return self._leases.hold(table_id, wait)
+
+    def reserve(self, origin: str, interval: float) -> float:
+        """Book the origin's next turn among all workers, and give the seconds to wait for it."""
+        return leases.reserve(self._state, origin, interval)
+
+    # What has landed
+
+    def memory(self, table_id: str) -> str | None:
+        return entry.memory if (entry := self._entry(table_id)) else None
+
+    def watermark(self, table_id: str) -> date | None:
+        return entry.watermark if (entry := self._entry(table_id)) else None
+
+    def pages(self, table_id: str) -> dict[str, PageRecord]:
+        """By URL: the pages whose rows the table holds as they were read."""
+        with self._state.read() as connection:
+            return catalog.read_pages(connection, self._stored_id(table_id))
+
+    def landed_at(self) -> dict[str, datetime]:
+        """By table: when the crawl of its newest landed run finished."""
+        declared = {old: new for new, old in self._renames.items()}
+        rows = self._state.rows(sa.select(tables.c.table_id, tables.c.landed_at))
+        return {declared.get(table_id, table_id): moment for table_id, moment in rows if moment}
+
+    def past(self, table: Table) -> StoredRows:
+        """The current rows as of now, without those that are gone."""
+        from driftkit.store.past import StoredRows
+
+        entry = self._entry(table.id)
+        return StoredRows(self._files, entry.manifest if entry else Manifest(), table)
+
+    def current(self, table: Table, columns: Sequence[str] | None = None) -> pa.Table:
+        return self.past(table).all(columns)
+
+    def count(self, table: Table, window: Window | None = None) -> int:
+        return self.past(table).count(window)
+
+    def held_rows(self, run_id: str, limit: int | None = None) -> pa.Table | None:
+        """The rows of a run that is held, or None."""
+        import numpy as np
+
+        from driftkit.store.stack import Stack
+
+        for file in self._state.rows(attachments.select().filter_by(run_id=run_id, kind="held")):
+            held = Stack(self._files, [Segment(name=file.name, rows=file.rows)])
+            names = [name for name in held.schema.names if not name.startswith("_window_")]
+            return held.read(None if limit is None else np.arange(min(limit, held.size)), names)
+        return None
+
+    def changes(self, run_id: str) -> pa.Table:
+        """The rows that a run added or changed, with `_change` saying which: "new" or "changed"."""
+        from driftkit.store.past import changes
+
+        entry = self._entry(self.run(run_id).table_id)
+        ((at,),) = self._state.rows(sa.select(runs.c.at).filter_by(run_id=run_id))
+        manifest = entry.manifest if entry else Manifest()
+        return changes(self._files, manifest, at, [*manifest.columns, *LINEAGE])
+
+    # Changing a table
+
+    def commit(
+        self,
+        table: Table,
+        run: Run,
+        rows: pa.Table | None = None,
+        *,
+        heals: Sequence[HealEvent] = (),
+        checks: Sequence[CheckRecord] = (),
+        misfits: pa.Table | None = None,
+        pages: Sequence[PageRecord] = (),
+        messages: Sequence[Message] = (),
+        teach: Teach | None = None,
+    ) -> Change:
+        """Record a run of any status, whole or not at all. A landed run's rows go to the table, a held one's to quarantine.
+
+        `rows` has the fields, `_url`, `_position`, and optionally `_fetched_at`, `_heal_ids`, `_window_start` and
+        `_window_end`. Any other column but `_layout` is kept as data.
+        """
+        from driftkit.store import edits
+
+        def fence(connection: sa.Connection) -> None:
+            self._leases.fence(connection, table.id)
+
+        delivery = edits.Delivery(run, rows, heals, checks, misfits, pages, messages, teach)
+        return self._edits().apply(table.id, lambda edit: edits.commit(edit, table, delivery, fence))
+
+    def promote(self, table: Table, run_id: str, decision: Decision, teach: Teach | None = None) -> Change:
+        """Land a held run and approve its heals. Where later runs have landed, they prevail."""
+        from driftkit.store import edits
+
+        return self._edits().apply(
+            table.id, lambda edit: edits.promote(edit, self._state, table, run_id, decision, teach)
+        )
+
+    def discard(self, run_id: str, decision: Decision, teach: Unteach | None = None) -> tuple[str, ...]:
+        """Drop a held run's rows and reject its pending heals, whose ids are returned."""
+        from driftkit.store import edits
+
+        table_id = self.run(run_id).table_id
+        return self._edits().apply(table_id, lambda edit: edits.discard(edit, self._state, run_id, decision, teach))
+
+    def revoke(self, table: Table, heal_id: str, decision: Decision, teach: Teach | None = None) -> Revocation:
+        """Withdraw an approved heal and all that was written under it."""
+        from driftkit.store import edits
+
+        return self._edits().apply(
+            table.id, lambda edit: edits.revoke(edit, self._state, table, heal_id, decision, teach)
+        )
+
+    def compact(self, table: Table) -> Compaction:
+        """Rewrite a table as one file of rows and one of history, and delete its garbage."""
+        from driftkit.store import edits
+
+        if self._entry(table.id) is None:
+            return Compaction(0, 0)
+        compaction = self._edits().apply(table.id, edits.compact)
+        upkeep.collect(self._state, self._files, table.id, self._clock())
+        return compaction
+
+    def move_to(self, other: Store) -> moving.Moved:
+        """Copy everything into an empty warehouse. This one is left as it is."""
+        return moving.move(self._state, self._files, self._leases, other._state, other._files)
+
+    # SQL
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> pa.Table:
+        """Run DuckDB SQL against the views as of the latest commit. Raises InvalidCall for SQL that is wrong."""
+        import pyarrow as pa
+
+        from driftkit.store.querying import executed
+
+        with executed(self._state, self._views, sql, parameters) as result:
+            return pa.table({}) if result is None else result.to_arrow_table()
+
+    def refresh_views(self) -> None:
+        """Bring warehouse.duckdb up to date. It costs next to nothing when it is, and a named target has none."""
+        if self._embedded:
+            self._views.refresh()
+
+    def mirror(self) -> Path:
+        """Give the path of an up-to-date warehouse.duckdb. For object storage, this downloads the files it reads."""
+        self._views.refresh()
+        return self._views.path

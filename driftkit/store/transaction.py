@@ -1,0 +1,114 @@
+"""The one commit point: files are written first, and a single transaction makes them, the log and memory current."""
+
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import TypeVar
+
+import sqlalchemy as sa
+
+from driftkit.store import catalog, upkeep
+from driftkit.store.catalog import Entry
+from driftkit.store.draft import Draft
+from driftkit.store.files import Files
+from driftkit.store.manifest import Segment
+from driftkit.store.records import Clock, StorageFailed
+from driftkit.store.schema import attachments, superseded, tables
+from driftkit.store.state import State, next_revision
+
+Result = TypeVar("Result")
+
+_UPDATE = tables.update().where(tables.c.table_id == sa.bindparam("id"), tables.c.version == sa.bindparam("was"))
+
+
+@dataclass
+class Edit:
+    """A change to one table, as it is being prepared."""
+
+    entry: Entry
+    draft: Draft
+    now: datetime
+    memory: str | None
+    watermark: date | None
+    landed_at: datetime | None
+    attached: dict[tuple[str, str], Segment] = field(default_factory=dict)
+    """New files of runs, by run id and kind."""
+    released: set[str] = field(default_factory=set)
+    """Files of runs that are no longer needed."""
+
+
+Record = Callable[[sa.Connection, int], Result]
+"""Writes the log inside the transaction, given the warehouse's new revision."""
+
+
+class _Overtaken(Exception):
+    """Another process changed the table while this edit was being prepared."""
+
+
+class Committer:
+    def __init__(self, state: State, files: Files, clock: Clock) -> None:
+        self._state, self._files, self._clock = state, files, clock
+        self._turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    def apply(self, table_id: str, prepare: Callable[[Edit], Record[Result]]) -> Result:
+        """Prepare an edit with no lock on the state, and commit it if the table is still as it was. Else start again."""
+        self._state.require_writable()
+        with self._turns.setdefault(table_id, threading.Lock()):
+            while True:
+                with suppress(_Overtaken):
+                    return self._attempt(self._entry(table_id), prepare)
+
+    def _entry(self, table_id: str) -> Entry:
+        with self._state.read() as connection:
+            if entry := catalog.find(connection, table_id):
+                return entry
+        with self._state.write(durable=False) as connection:
+            return catalog.find(connection, table_id) or catalog.create(connection, table_id, self._clock())
+
+    def _attempt(self, entry: Entry, prepare: Callable[[Edit], Record[Result]]) -> Result:
+        draft = Draft(self._files, entry.folder, entry.manifest)
+        edit = Edit(entry, draft, self._clock(), entry.memory, entry.watermark, entry.landed_at)
+        named: set[str] = set()
+        try:
+            record = prepare(edit)
+            with self._state.write() as connection:
+                this = {"id": entry.table_id, "was": entry.version}
+                if not connection.execute(_UPDATE, {**this, "manifest": draft.manifest.model_dump_json()}).rowcount:
+                    raise _Overtaken
+                result = record(connection, next_revision(connection))
+                learnt = {"memory": edit.memory, "watermark": edit.watermark, "landed_at": edit.landed_at}
+                connection.execute(_UPDATE, {**this, **learnt, "version": entry.version + 1})
+                self._name_files(connection, edit)
+                # From here on the commit may succeed even if we never hear of it, so its files must stay.
+                named = draft.manifest.files() | {segment.name for segment in edit.attached.values()}
+        finally:
+            self._delete(draft.written - named)
+        if edit.now - entry.collected_at > upkeep.COLLECT_EVERY:
+            try:
+                upkeep.collect(self._state, self._files, entry.table_id, edit.now)
+            except StorageFailed as error:
+                logging.getLogger("driftkit").warning("Old files of %s stay for now. %s", entry.table_id, error)
+        return result
+
+    def _name_files(self, connection: sa.Connection, edit: Edit) -> None:
+        table_id = edit.entry.table_id
+        for (run_id, kind), file in edit.attached.items():
+            values = {"run_id": run_id, "kind": kind, "table_id": table_id, "name": file.name, "rows": file.rows}
+            connection.execute(attachments.insert(), values)
+        if edit.released:
+            connection.execute(
+                attachments.delete().filter_by(table_id=table_id).where(attachments.c.name.in_(edit.released))
+            )
+        if old := (edit.entry.manifest.files() - edit.draft.manifest.files()) | edit.released:
+            connection.execute(
+                superseded.insert(), [{"name": name, "table_id": table_id, "at": edit.now} for name in old]
+            )
+
+    def _delete(self, names: Iterable[str]) -> None:
+        for name in names:
+            with suppress(StorageFailed):
+                self._files.delete(name)

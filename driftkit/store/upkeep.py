@@ -1,0 +1,35 @@
+"""Deleting the files that nothing names any more."""
+
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from driftkit.store import catalog
+from driftkit.store.files import Files
+from driftkit.store.schema import attachments, superseded, tables
+from driftkit.store.state import State
+
+GRACE = timedelta(days=1)
+"""A superseded file stays this long for open readers, and an unnamed one for the commit that may yet name it."""
+
+COLLECT_EVERY = timedelta(hours=1)
+
+
+def collect(state: State, files: Files, table_id: str, now: datetime) -> None:
+    """Only the table's own folder is looked at, so a lost or wrong state database can never cost another's files."""
+    with state.write(durable=False) as connection:
+        entry = catalog.find(connection, table_id)
+        if entry is None:
+            return
+        connection.execute(tables.update().filter_by(table_id=table_id).values(collected_at=now))
+        connection.execute(superseded.delete().filter_by(table_id=table_id).where(superseded.c.at < now - GRACE))
+        named = entry.manifest.files()
+        for table in (attachments, superseded):
+            named.update(connection.scalars(sa.select(table.c.name).filter_by(table_id=table_id)))
+    left = set()
+    for file in files.under(entry.folder):
+        if file.name not in named and file.modified < now - GRACE:
+            files.delete(file.name)
+        else:
+            left.add(file.name)
+    files.trim_cache(entry.folder, left)

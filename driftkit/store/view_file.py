@@ -1,0 +1,128 @@
+"""warehouse.duckdb: only views, rebuilt aside and renamed into place, so that no writer ever holds it open."""
+
+import hashlib
+import json
+import logging
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+import sqlalchemy as sa
+from filelock import FileLock
+
+from driftkit.store import log_export, views
+from driftkit.store.files import PARTIAL, Files, atomically, explained, sync
+from driftkit.store.records import StorageFailed
+from driftkit.store.schema import warehouse
+from driftkit.store.state import State, digest
+
+STORAGE_VERSION = "v1.0.0"
+"""The DuckDB file format to write: the one that every 1.x client opens."""
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """What a file that we built holds. It is named after the file's digest, so a file without one isn't as we left it."""
+
+    basis: str = ""
+    views: dict[str, str] = field(default_factory=dict)
+    """A digest of each view's SQL, by its quoted name."""
+
+
+class ViewFile:
+    def __init__(self, home: Path, state: State, files: Files, unions: Mapping[str, Sequence[str]]) -> None:
+        self.path = home / "warehouse.duckdb"
+        self._wal = home / "warehouse.duckdb.wal"
+        self._folder = home / "views"
+        self._state, self._files, self._unions = state, files, unions
+
+    def define(self, connection: sa.Connection) -> views.Views:
+        return views.define(connection, self._files, self._folder, self._unions)
+
+    def _basis(self, connection: sa.Connection) -> str:
+        return json.dumps([str(self.path), self._unions, *connection.execute(warehouse.select()).one()])
+
+    def _stamp_path(self, database: Path) -> Path:
+        return self._folder / f"{hashlib.sha1(database.read_bytes(), usedforsecurity=False).hexdigest()}.json"
+
+    def _stamp(self) -> Stamp | None:
+        try:
+            return None if self._wal.exists() else Stamp(**json.loads(self._stamp_path(self.path).read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def is_stale(self, behind_counts: bool = True) -> bool:
+        """Whether it is missing, written to, built elsewhere or (if that counts) behind the state."""
+        with explained(self.path), self._state.read() as connection:
+            stamp, basis = self._stamp(), json.loads(self._basis(connection))
+        if stamp is None:
+            return bool(basis[-1])
+        compared = None if behind_counts else -1
+        return bool(json.loads(stamp.basis)[:compared] != basis[:compared])
+
+    def refresh(self) -> None:
+        with explained(self.path):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(self._folder / "lock"):
+                self._refresh()
+
+    def _refresh(self) -> None:
+        old = self._stamp()
+        with self._state.read() as connection:
+            basis = self._basis(connection)
+            if old and old.basis == basis:
+                return
+            wanted = {views.quoted(*name): views.create(*name, sql()) for name, sql in self.define(connection).items()}
+        new = Stamp(basis, {name: digest(sql) for name, sql in wanted.items()})
+        aside = self._folder / f"warehouse{PARTIAL}"
+        for leftover in self._folder.glob(f"{aside.name}*"):
+            leftover.unlink()
+        # Binding a view costs a millisecond, so when few have changed the old file is the place to start.
+        kept = {name for name, sql in new.views.items() if old and old.views.get(name) == sql}
+        if old and len(kept) * 2 > len(wanted) and old.views.keys() <= wanted.keys():
+            shutil.copyfile(self.path, aside)
+            wanted = {name: sql for name, sql in wanted.items() if name not in kept}
+        self._build(aside, list(wanted.values()))
+        stamp = self._stamp_path(aside)
+        with atomically(stamp) as partial:
+            partial.write_text(json.dumps(vars(new)))
+        if self._stamp() is None:
+            self._move_aside()
+        aside.replace(self.path)
+        for other in self._folder.glob("*.json"):
+            if other != stamp:
+                other.unlink()
+        log_export.collect(self._folder)
+
+    def _build(self, path: Path, statements: Sequence[str]) -> None:
+        import duckdb
+
+        try:
+            with duckdb.connect(config={"threads": 1}) as connection:
+                connection.execute(
+                    f"attach {views.literal(str(path))} as warehouse (type duckdb, storage_version '{STORAGE_VERSION}');"
+                    "use warehouse; detach memory; begin;"
+                )
+                for statement in statements:
+                    connection.execute(statement)
+                connection.execute("commit; checkpoint")
+        except duckdb.Error as error:
+            raise StorageFailed(f"{self.path} can't be rebuilt: {error}") from error
+        sync(path)
+
+    def _move_aside(self) -> None:
+        if not self.path.exists() and not self._wal.exists():
+            return
+        kept = self.path.with_name(f"warehouse-edited-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.duckdb")
+        # The WAL goes first: beside any other file than its own it would make that unopenable.
+        for source, target in ((self._wal, Path(f"{kept}.wal")), (self.path, kept)):
+            if source.exists():
+                source.replace(target)
+        logging.getLogger("driftkit").warning(
+            "%s was written to, but it holds only views and is rebuilt by every build. Your changes are in %s. "
+            "Keep your own tables in another file, and ATTACH this one READ_ONLY.",
+            self.path,
+            kept.name,
+        )

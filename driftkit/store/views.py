@@ -1,0 +1,131 @@
+"""The SQL of the warehouse's views. Every name and path goes through `quoted` or `literal`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from driftkit.store import catalog
+from driftkit.store.files import Files
+from driftkit.store.log_export import LOGS, export
+from driftkit.store.manifest import LINEAGE, Manifest
+from driftkit.store.schema import attachments
+
+MISFITS = ("run_id", "field", "_url", "_position", "text", "problem")
+FAILURES = ("run_id", "check_name", "severity", "_url", "_position", "fields")
+
+Views = dict[tuple[str, str], Callable[[], str]]
+"""By schema and name. The SQL is made on demand, since that may mean downloading the view's files."""
+
+
+def quoted(*names: str) -> str:
+    return ".".join('"' + name.replace('"', '""') + '"' for name in names)
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _columns(names: Iterable[str]) -> str:
+    return ", ".join(map(quoted, names))
+
+
+def _scan(paths: Iterable[Path], options: str = "") -> str:
+    # DuckDB reads [, * and ? in a path as a pattern, and a folder called a=b as a column.
+    exact = (literal(re.sub(r"[\[*?]", r"[\g<0>]", str(path))) for path in paths)
+    return f"read_parquet([{', '.join(exact)}], hive_partitioning = false{options})"
+
+
+def _current(files: Files, manifest: Manifest) -> str:
+    select = f"select {_columns((*manifest.columns, *LINEAGE, '_gone_at'))} from"
+    whole = [files.path(segment.name) for segment in manifest.current if not segment.dead]
+    parts = [f"{select} {_scan(whole)}"] if whole else []
+    parts += [
+        f"{select} {_scan([files.path(segment.name)])} anti join {_scan([files.path(segment.dead)])} using (_slot)"
+        for segment in manifest.current
+        if segment.dead
+    ]
+    return " union all ".join(parts)
+
+
+def _history(files: Files, manifest: Manifest) -> str:
+    """The journal also has sightings that changed only a row's heals; those start no version."""
+    fields = _columns(manifest.columns + manifest.retired)
+    values = f"row({fields}, _gone_at is null)"
+    order = "over (partition by _row order by _at, _gone_at nulls first)"
+    scan = _scan(files.path(segment.name) for segment in manifest.journal or manifest.current)
+    return (
+        f"select {fields}, {_columns(LINEAGE)}, _at as _valid_from, lead(_at) {order} as _valid_to "
+        f"from (from {scan} qualify lag({values}) {order} is distinct from {values}) qualify _gone_at is null"
+    )
+
+
+def _held(files: Files, names: Sequence[str]) -> str:
+    scan = _scan(map(files.path, names), ", union_by_name = true")
+    others = _columns((*LINEAGE, "_window_start", "_window_end"))
+    return f"select * exclude ({others}), {_columns(LINEAGE)}, null::timestamptz as _gone_at from {scan}"
+
+
+def _empty(view: Callable[[], str], extra: str = "") -> str:
+    return f"select *{extra} from ({view()}) where false"
+
+
+def _findings(files: Files, columns: Sequence[str], names: Mapping[str, Sequence[str]]) -> str:
+    parts = [
+        f"select {literal(table_id)} as table_id, {_columns(columns)} from {_scan(map(files.path, table_files))}"
+        for table_id, table_files in names.items()
+    ]
+    kinds = (
+        f"null::{'bigint' if name == '_position' else 'varchar'} as {quoted(name)}" for name in ("table_id", *columns)
+    )
+    return " union all ".join(parts) or f"select {', '.join(kinds)} where false"
+
+
+def _union(members: Mapping[str, Callable[[], str]]) -> str:
+    return " union all by name ".join(
+        f"select {literal(table_id.partition('.')[0])} as _source, {literal(table_id)} as _table, * from ({view()})"
+        for table_id, view in members.items()
+    )
+
+
+def _log(connection: sa.Connection, folder: Path, name: str) -> str:
+    return f"from {_scan(export(connection, folder, name))}"
+
+
+def define(connection: sa.Connection, files: Files, exports: Path, unions: Mapping[str, Sequence[str]]) -> Views:
+    """Every view, at the connection's snapshot."""
+    attached: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for row in connection.execute(attachments.select().order_by(attachments.c.table_id, attachments.c.run_id)):
+        attached[row.kind][row.table_id].append(row.name)
+    views: Views = {("driftkit", name): partial(_log, connection, exports, name) for name in LOGS}
+    views["driftkit", "misfits"] = partial(_findings, files, MISFITS, attached["misfits"])
+    views["driftkit", "failures"] = partial(_findings, files, FAILURES, attached["failures"])
+    current = {}
+    # DuckDB's names ignore case. Of two tables that differ only so, the one that was written last gets the view.
+    entries = {e.table_id.lower(): e for e in sorted(catalog.entries(connection), key=lambda e: e.manifest.clock)}
+    for entry in entries.values():
+        source, _, name = entry.table_id.partition(".")
+        held_files = attached["held"].get(entry.table_id)
+        held = partial(_held, files, held_files or ())
+        if entry.manifest.current:
+            rows = partial(_current, files, entry.manifest)
+            history = partial(_history, files, entry.manifest)
+        elif held_files:
+            rows = partial(_empty, held)
+            history = partial(_empty, held, " exclude (_gone_at), _gone_at as _valid_from, _gone_at as _valid_to")
+        else:
+            continue
+        current[entry.table_id] = views[source, name] = rows
+        views[source, f"{name}__history"] = history
+        views["quarantine", f"{source}__{name}"] = held if held_files else partial(_empty, rows)
+    for name, table_ids in unions.items():
+        if members := {table_id: current[table_id] for table_id in table_ids if table_id in current}:
+            views["unions", name] = partial(_union, members)
+    return views
+
+
+def create(schema: str, name: str, sql: str) -> str:
+    return f"create schema if not exists {quoted(schema)}; create or replace view {quoted(schema, name)} as {sql};"

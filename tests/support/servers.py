@@ -1,0 +1,124 @@
+"""Private PostgreSQL and S3 servers on loopback, as session fixtures. Each is skipped if its program isn't installed.
+
+Use them from a conftest.py: `from support.servers import bucket, database, postgresql, s3`.
+"""
+
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+START_SECONDS = 90
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+@contextmanager
+def serving(command, folder, ready, stop=signal.SIGKILL, **options):
+    """Run a server until the block ends. `ready` raises for as long as it isn't."""
+    log = Path(folder, "server.log")
+    with log.open("wb") as output:
+        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output, **options)
+    try:
+        deadline = time.monotonic() + START_SECONDS
+        while True:
+            with suppress(Exception):
+                ready()
+                break
+            if process.poll() is not None or time.monotonic() > deadline:
+                pytest.fail(f"{command[0]} didn't start:\n{log.read_text()[-2000:]}")
+            time.sleep(0.2)
+        yield
+    finally:
+        process.send_signal(stop)
+        process.wait()
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    """The URL of a server, without a database."""
+    # Debian keeps the server's programs off PATH.
+    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    if not initdb:
+        pytest.skip("PostgreSQL isn't installed (no initdb on PATH)")
+    psycopg = pytest.importorskip("psycopg")
+    (port,) = free_ports(1)
+    url = f"postgresql://tests@127.0.0.1:{port}"
+    # It refuses to run as root.
+    user = {"user": "nobody"} if os.geteuid() == 0 else {}
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, "nobody")
+        setup = [initdb, "-D", "data", "-U", "tests", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
+        subprocess.run(setup, cwd=folder, check=True, capture_output=True, **user)
+        server = [
+            Path(initdb).resolve().with_name("postgres"),
+            "-D",
+            "data",
+            "-h",
+            "127.0.0.1",
+            "-p",
+            str(port),
+            "-k",
+            "",
+            "-F",
+        ]
+        with serving(server, folder, lambda: psycopg.connect(f"{url}/postgres").close(), signal.SIGQUIT, **user):
+            yield url
+
+
+@pytest.fixture
+def database(postgresql):
+    """The URL of an empty database."""
+    import psycopg
+
+    name = f"test_{secrets.token_hex(6)}"
+    with psycopg.connect(f"{postgresql}/postgres", autocommit=True) as connection:
+        connection.execute(f"create database {name}")
+    return f"{postgresql}/{name}"
+
+
+@pytest.fixture(scope="session")
+def s3():
+    """The query string that reaches a SeaweedFS server with a bucket called `tests`. Its keys are in the environment."""
+    if not shutil.which("weed"):
+        pytest.skip("no S3 server is installed (SeaweedFS's `weed` isn't on PATH)")
+    from pyarrow import fs
+
+    ports = free_ports(8)
+    names = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
+    query = f"region=us-east-1&scheme=http&endpoint_override=127.0.0.1:{ports[0]}"
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AWS_ACCESS_KEY_ID", "tests")
+        patch.setenv("AWS_SECRET_ACCESS_KEY", secrets.token_hex(16))
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+
+        def ready():
+            socket.create_connection(("127.0.0.1", ports[0])).close()
+            system, _ = fs.FileSystem.from_uri(f"s3://tests?{query}&allow_bucket_creation=true")
+            system.create_dir("tests")
+            with system.open_output_stream("tests/ready") as file:
+                file.write(b"yes")
+
+        server = ["weed", "server", "-s3", f"-dir={folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"]
+        server += [f"-{name}={port}" for name, port in zip(names, ports, strict=True)]
+        server += ["-master.volumeSizeLimitMB=64", "-volume.max=100"]
+        with serving(server, folder, ready):
+            yield query
+
+
+@pytest.fixture
+def bucket(s3):
+    """The URL of an empty prefix."""
+    return f"s3://tests/{secrets.token_hex(6)}?{s3}"
