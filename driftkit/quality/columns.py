@@ -1,6 +1,7 @@
 """A field's values as checks see them, and failing rows in words."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -50,7 +51,7 @@ def short(value: object) -> str:
         return repr(value if len(value) <= EXAMPLE_LENGTH else value[:EXAMPLE_LENGTH] + "…")
     if isinstance(value, list):
         return f"[{', '.join(map(short, value[:EXAMPLES]))}{', …' if len(value) > EXAMPLES else ''}]"
-    if hasattr(value, "normalize") and hasattr(value, "quantize"):
+    if isinstance(value, Decimal):
         text = format(value, "f")
         return text.rstrip("0").rstrip(".") if "." in text else text
     return "null" if value is None else str(value)

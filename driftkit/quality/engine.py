@@ -39,6 +39,7 @@ def _context() -> Any:
     # It logs and warns with values from the data, and what matters comes back in its results.
     logging.getLogger("great_expectations").setLevel(logging.CRITICAL + 1)
     warnings.filterwarnings("ignore", module=r"great_expectations\.")
+    warnings.filterwarnings("ignore", message=".*GX Core", category=DeprecationWarning)
     config = DataContextConfig(
         store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
         analytics_enabled=False,
@@ -70,8 +71,7 @@ def expectation(name: str, arguments: Mapping[str, Any]) -> Any:
             raise BadExpectation('only its own condition parser is allowed; write row_condition: col("paid") > 0')
         arguments = {**arguments, "condition_parser": "great_expectations"}
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return kind(**arguments)
+        return kind(**arguments)
     except (ValueError, TypeError, GreatExpectationsError) as error:
         reason = " ".join(str(error).split()).replace("; ", ", ")
         raise BadExpectation(f"{name} can't take these arguments; {reason}") from None
@@ -100,7 +100,8 @@ def run_suite(name: str, expectations: Sequence[Any], frame: Any, *, observe: bo
         elif not result.success and getattr(each, "map_metric", None):
             yield Outcome(False, _failing(validator, each))
         else:
-            yield Outcome(bool(result.success), observed=result.result.get("observed_value"))
+            observed = result.result.get("partial_unexpected_list") or result.result.get("observed_value")
+            yield Outcome(bool(result.success), observed=observed)
     engine.batch_manager.batch_data_cache.clear()
     engine.batch_manager.reset_batch_cache()
 

@@ -17,7 +17,7 @@ from driftkit.spec.sql import ROW, evaluated, sandbox
 # A row-wise rule takes well under a second on five million rows.
 RULE_SECONDS = 60.0
 # With fewer values on either side, PSI and KS pass any usual limit by chance alone.
-MIN_SHIFT_VALUES = 100
+MIN_SHIFT_VALUES = 300
 SHIFT_SAMPLE = 50_000
 
 
@@ -100,8 +100,10 @@ def _shift(table: Table, check: CheckSpec, rows: pa.Table, context: Context) -> 
     before, after = _sample(context.previous[name]), _sample(rows[name])
     if min(len(before), len(after)) < MIN_SHIFT_VALUES:
         return result_of(check, True, f"not compared: fewer than {MIN_SHIFT_VALUES} values, now or before")
+    if scale_of(before.type) != scale_of(after.type):
+        return result_of(check, True, "not compared: the field's type changed")
     limits = table.contract.columns[name].max_shift or Shift(psi=0.25)
-    if scale_of(before.type) and scale_of(after.type):
+    if scale_of(after.type):
         old, new = numbers(before), numbers(after)
         measures = [("PSI", psi(old, new), limits.psi), ("KS", ks(old, new), limits.ks)]
     else:

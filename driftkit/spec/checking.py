@@ -37,14 +37,19 @@ class Checked(Generic[M]):
     model: M | None = None
     """Without its faulty parts, if there are any."""
     problems: list[Problem] = field(default_factory=list)
-    unset: list[Problem] = field(default_factory=list)
+    unset: dict[KeyPath, Problem] = field(default_factory=dict)
     """Values that wait for an environment variable."""
     faulty: set[KeyPath] = field(default_factory=set)
+    above_faults: set[KeyPath] = field(default_factory=set)
     places: dict[KeyPath, Place] = field(default_factory=dict)
 
     def doubts(self, path: KeyPath) -> bool:
         """Whether something at, above or below `path` is known to be at fault."""
-        return any(path[: len(other)] == other[: len(path)] for other in self.faulty)
+        return path in self.above_faults or any(path[:end] in self.faulty for end in range(len(path) + 1))
+
+    def blame(self, *paths: KeyPath) -> None:
+        self.faulty.update(paths)
+        self.above_faults.update(path[:end] for path in paths for end in range(len(path)))
 
 
 def check(model: type[M], root: Node) -> Checked[M]:
@@ -55,7 +60,7 @@ def check(model: type[M], root: Node) -> Checked[M]:
         path = tuple(error.absolute_path)
         if not any(path[:end] in reported for end in range(len(path) + 1)):
             for blamed, problem in _shape_problems(error, path, root.at(path)):
-                result.faulty.add(blamed)
+                result.blame(blamed)
                 result.problems.append(problem)
     # The models also take the attributes that the loader fills in, which a file must not set.
     for path in result.faulty - reported:
@@ -65,7 +70,7 @@ def check(model: type[M], root: Node) -> Checked[M]:
     except ValidationError as failure:
         found = [(path, text) for path, text in _value_problems(failure, root) if not result.doubts(path)]
         result.problems += [root.at(path).complaint(text) for path, text in found]
-        result.faulty.update(path for path, _ in found)
+        result.blame(*(path for path, _ in found))
         result.model = _salvage(model, data, root, result)
     return result
 
@@ -73,10 +78,10 @@ def check(model: type[M], root: Node) -> Checked[M]:
 def _read(node: Node, schema: Schema, path: KeyPath, result: Checked[Any]) -> Any:
     result.places[path] = node.key_place
     if node.flawed or node.unset:
-        result.faulty.add(path)
+        result.blame(path)
     if node.unset:
-        hint = "This source can't be built until it is set."
-        result.unset.append(node.problem(f"{node.title} needs the environment variable {node.unset}", hint))
+        hint = "Sources that use it can't be built until it is set."
+        result.unset[path] = node.problem(f"{node.title} needs the environment variable {node.unset}", hint)
     if isinstance(node.value, list):
         return [_read(item, schema.get("items", {}), (*path, index), result) for index, item in node.children()]
     if not isinstance(node.value, dict):
@@ -108,7 +113,7 @@ def _read_scalar(node: Node, schema: Schema, path: KeyPath, result: Checked[Any]
         problem = node.problem(message, f'Quote it: "{node.raw}"')
     if problem:
         result.problems.append(problem)
-        result.faulty.add(path)
+        result.blame(path)
     if isinstance(value, str):
         if "boolean" in types:
             return BOOLEANS.get(value.strip().lower(), value)
@@ -180,7 +185,7 @@ def _path_of(location: KeyPath, root: Node) -> KeyPath:
     path: list[str | int] = []
     node = root
     for part in location:
-        if child := dict(node.children()).get(part):
+        if child := node.child(part):
             path.append(part)
             node = child
     return tuple(path)
@@ -200,9 +205,10 @@ def _value_problems(failure: ValidationError, root: Node) -> Iterator[tuple[KeyP
         else:
             text = str(cause) if error["type"] == "value_error" else error["msg"].lower()
         best[path] = min(best.get(path, (2, "")), (other_member, text))
+    parents = {path[:end] for path in best for end in range(len(path))}
     for path, (other_member, text) in best.items():
         # Each member of a union complains. The one that the value was meant for gets furthest.
-        if not (other_member and any(other != path and other[: len(path)] == path for other in best)):
+        if not (other_member and path in parents):
             yield path, text
 
 
@@ -231,6 +237,6 @@ def _salvage(model: type[M], data: Any, root: Node, result: Checked[M]) -> M | N
             return model.model_validate(data)
         except ValidationError as failure:
             paths = {path for path, _ in _value_problems(failure, root)}
-        result.faulty |= paths
+        result.blame(*paths)
         if not sum(_leave_out(data, path) for path in paths):
             return None

@@ -17,6 +17,12 @@ from driftkit.spec.values import MAX_NAME, name_problem, suggest
 RESERVED = ("warehouse", "temp", "system", "information_schema", "pg_catalog", "driftkit", "quarantine", "unions")
 NUMBERS = ("integer", "decimal", "float")
 TIMES = ("date", "timestamp")
+_WRITTEN = {
+    "integer": r"-?\d+",
+    "decimal": r"-?\d*\.?\d+",
+    "boolean": "(?i)true|false",
+    "date": r"\d{4}-\d\d-\d\d",
+}
 Finding = tuple[KeyPath, str]
 # Whether a key of a source is already known to be at fault, so that nothing can be concluded from it.
 Doubts = Callable[[str, KeyPath], bool]
@@ -248,6 +254,9 @@ class _TableChecks:
         low, high = (str(b) if isinstance(b, date) else b for b in (column.min, column.max))
         if len(bounds) == 2 and low > high:  # type: ignore[operator]
             yield "min", f"{column.min} is above max ({column.max}); swap them"
+        for value in column.accepted_values or ():
+            if not re.fullmatch(_WRITTEN.get(kind, "(?s).*"), value):
+                yield "accepted_values", f"{value} is not {kind}, as {name} is; write it as it lands, not as shown"
         if column.max_shift and column.max_shift.ks and kind not in (*NUMBERS, *TIMES):
             yield "max_shift", f"ks needs numbers or dates, and {name} is {kind}; use psi"
 

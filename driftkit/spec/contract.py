@@ -1,12 +1,12 @@
 """A data contract: what must hold for a run's rows before they land."""
 
-import re
 from datetime import date, datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from driftkit.spec.base import Duration, Invalid, Model, Share
+from driftkit.spec.navigation import Column
 
 Severity = Literal["error", "warn"]
 
@@ -23,14 +23,7 @@ def _bound(value: object) -> object:
     raise ValueError(f"{value} is neither a number nor a date; write it like 1200.5 or 2026-01-31")
 
 
-def _reference(text: str) -> str:
-    if not re.fullmatch(r"[^.]+(\.[^.]+){1,2}", text):
-        raise ValueError(f"{text} is not a column; write table.field or source.table.field")
-    return text
-
-
 Bound = Annotated[int | float | date | datetime, BeforeValidator(_bound, json_schema_input_type=float | str)]
-ColumnName = Annotated[str, AfterValidator(_reference)]
 
 
 class Freshness(Model):
@@ -97,7 +90,7 @@ class ColumnContract(Model):
     """No value occurs twice in a run."""
     accepted_values: tuple[str, ...] | None = Field(default=None, min_length=1)
     """The only values allowed."""
-    references: ColumnName | None = None
+    references: Column | None = None
     """Every value has landed in this column: `table.field` or `source.table.field`."""
     max_shift: Shift | None = None
     """How far its distribution may move from the landed rows."""

@@ -1,10 +1,11 @@
 """Project defaults and `extends`, applied to trees so that an inherited value keeps its own position."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from driftkit.errors import Problem
 from driftkit.spec.values import suggest
-from driftkit.spec.yaml_tree import Node
+from driftkit.spec.yaml_tree import MAX_VALUES, Node
 
 # Far beyond any use, and keeps a generated chain from exhausting the stack.
 MAX_CHAIN = 20
@@ -55,10 +56,18 @@ class Inheritance:
         source = self._source(name, ())
         if source is None or not isinstance(source.value, dict):
             return source
+        for key in _NOT_INHERITED if name.startswith("_") else ():
+            if node := source.entries.get(key):
+                self._problems.append(node.complaint("this is never inherited; move it to each source", at_key=True))
         if (tables := source.entries.get("tables")) and tables.entries:
-            resolved = {table: self._table(name, table, ()) for table in tables.entries}
-            unresolved = {table: _flawed(tables.entries[table]) for table, node in resolved.items() if node is None}
-            source = source.holding(source.entries | {"tables": tables.holding(resolved | unresolved)})
+            resolved, values = {}, 0
+            for table, own in tables.entries.items():
+                resolved[table] = self._table(name, table, ()) or replace(own, flawed=True)
+                if (values := values + resolved[table].size()) > MAX_VALUES:
+                    text = f"with what it inherits, the source has more than {MAX_VALUES:,} values; split it"
+                    self._problems.append(source.complaint(text))
+                    return None
+            source = source.holding(source.entries | {"tables": tables.holding(resolved)})
         if self._defaults is None:
             return source
         return merge(self._defaults if "scope" in source.entries else self._defaults.without("scope"), source)
@@ -105,9 +114,3 @@ class Inheritance:
         else:
             return True
         return False
-
-
-def _flawed(node: Node) -> Node:
-    copy = node.holding(node.value)
-    copy.flawed = True
-    return copy

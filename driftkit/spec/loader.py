@@ -19,7 +19,7 @@ from driftkit.spec.settings import Settings
 from driftkit.spec.source import Source
 from driftkit.spec.templates import BadTemplate, MissingVariable, compiled, evaluate, is_template
 from driftkit.spec.values import name_problem, suggest
-from driftkit.spec.yaml_tree import MAX_BYTES, Node, read_yaml
+from driftkit.spec.yaml_tree import MAX_BYTES, MAX_VALUES, Node, read_yaml
 
 SETTINGS_FILES = ("driftkit.yml", "driftkit.yaml")
 _FOLDERS = ("sources", "contracts")
@@ -99,6 +99,8 @@ class _Loader:
         self.environ = environ
         self.need_secrets = need_secrets
         self.problems: list[Problem] = []
+        self.unset_settings: dict[KeyPath, Problem] = {}
+        self.values_from_vars = 0
 
     def load(self, root: Path) -> Project:
         settings_tree, settings = self._settings()
@@ -117,7 +119,7 @@ class _Loader:
             settings,
             {name: _settled(name, result.model) for name, result in checked.items() if result.model},
             places={name: result.places for name, result in checked.items()},
-            missing_env={name: tuple(result.unset) for name, result in checked.items() if result.unset},
+            missing_env={name: unset for name, result in checked.items() if (unset := self._unset(result))},
         )
 
         def doubts(source: str, path: KeyPath) -> bool:
@@ -128,12 +130,23 @@ class _Loader:
             self.problems.append(trees[name].at(path).complaint(text))
         for name in checked.keys() - project.sources.keys():
             # Nothing of it is left, and the cause may be an unset variable, which is otherwise no error.
-            self.problems += checked[name].unset
+            self.problems += checked[name].unset.values()
         if settings_tree and not self.problems:
             project = replace(project, unions=self._unions(project, settings_tree))
         if self.problems:
             raise InvalidProject(self.problems)
         return project
+
+    def _unset(self, result: Checked[Source]) -> tuple[Problem, ...]:
+        """The source's own values that wait for a variable, and those of the settings that it uses."""
+        source = result.model
+        credentials = source.auth.credentials() if source and source.auth else ()
+        used = {("brokers", each.broker) for each in credentials if not isinstance(each, str)}
+        browser = source is not None and source.engine == "browser"
+        shared = (
+            p for path, p in self.unset_settings.items() if path[:2] in used or (browser and path[0] == "browser")
+        )
+        return (*result.unset.values(), *shared)
 
     def _read(self, path: str) -> Node | None:
         try:
@@ -159,7 +172,7 @@ class _Loader:
             tree = self._render_file(tree, later="targets")
             result = check(Settings, tree)
             self.problems += result.problems
-            settings = result.model
+            settings, self.unset_settings = result.model, result.unset
             if result.doubts(("defaults",)) and result.problems:
                 tree = tree.without("defaults")
         known = {name: value for name, value in self.vars.items() if not isinstance(value, MissingVariable)}
@@ -194,12 +207,18 @@ class _Loader:
                 compiled(node.value)
                 return node
             value = evaluate(node.value, self.environ, self.vars)
-            return node if keep else _tree_of(value, node)
+            rendered = node if keep else _tree_of(value, node)
         except MissingVariable as error:
             return replace(node, unset=error.name)
         except BadTemplate as error:
             self.problems.append(node.complaint(str(error)))
             return replace(node, flawed=True)
+        self.values_from_vars += rendered.size()
+        if self.values_from_vars > MAX_VALUES:
+            raise InvalidProject(
+                [node.complaint(f"vars add over {MAX_VALUES:,} values; move long lists to a CSV file")]
+            )
+        return rendered
 
     def _with_contracts(self, source: Node, contracts: Mapping[str, Node | None]) -> Node:
         """With each contract's name replaced by its file."""

@@ -37,7 +37,7 @@ class Project:
     places: Mapping[str, Mapping[KeyPath, Place]] = field(default_factory=dict, repr=False, compare=False)
     """By source: where each of its values was written, which for an inherited one is another file."""
     missing_env: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)
-    """By source: the environment variables that it needs outside `auth` and that aren't set. It can't be built."""
+    """By source: the environment variables that it needs and that aren't set. It can't be built."""
 
     @cached_property
     def tables(self) -> dict[str, Table]:
@@ -89,6 +89,8 @@ def warnings(project: Project, today: date) -> list[Problem]:
     for name, source in project.sources.items():
         scope = source.scope
         renew = "Renew the permission, then update granted, expires and authorised_by."
+        if scope is None and name in project.missing_env:
+            continue
         if scope is None:
             hint = "Add scope with origins, basis, authorised_by, granted, expires and identity."
             found.append(Problem(*project.where(name), f"{name} has no scope, so no request will be sent", hint))

@@ -27,10 +27,10 @@ _CRON_WORDS = {
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A hint that names the nearest choice, or else lists them."""
-    from difflib import get_close_matches
+    from rapidfuzz import fuzz, process
 
     by_folded = {choice.casefold(): choice for choice in choices}
-    if near := get_close_matches(word.casefold()[:MAX_NAME], by_folded, n=1, cutoff=0.65):
+    if near := process.extractOne(word.casefold()[:MAX_NAME], list(by_folded), scorer=fuzz.ratio, score_cutoff=65):
         return f"Did you mean {by_folded[near[0]]}?"
     valid = list(by_folded.values())
     if not valid:

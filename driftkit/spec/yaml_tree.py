@@ -50,6 +50,14 @@ class Node:
     def children(self) -> Iterator[tuple[Any, "Node"]]:
         return enumerate(self.value) if isinstance(self.value, list) else iter(self.entries.items())
 
+    def child(self, key: str | int) -> "Node | None":
+        if isinstance(key, str):
+            return self.entries.get(key)
+        return self.value[key] if isinstance(self.value, list) and key < len(self.value) else None
+
+    def size(self) -> int:
+        return 1 + sum(child.size() for _, child in self.children())
+
     def holding(self, value: Any) -> "Node":
         return replace(self, value=value, raw=None)
 
@@ -63,7 +71,7 @@ class Node:
 
     def at(self, path: KeyPath) -> "Node":
         """The node at `path`, or its nearest parent."""
-        child = dict(self.children()).get(path[0]) if path else None
+        child = self.child(path[0]) if path else None
         return child.at(path[1:]) if child else self
 
     @property
