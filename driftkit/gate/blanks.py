@@ -49,10 +49,11 @@ def _still_shown(reading: Reading, values: set[str]) -> bool:
     # Without rows to look in, a badge's word may be a menu's, so only the same record's page counts.
     if not sought or (reading.case.table.rows is None and not len(reading.batch.witnesses)):
         return False
-    for document in reading.case.documents:
+    for document in (each for each in reading.case.documents if each.kind == "html"):
         for layout in reading.batch.layouts:
             for record in document.select(layout.rows) if layout.rows else [document.root]:
-                if any(value in plain(text(record)) for value in sought) and any(
+                shown = plain(text(record))
+                if any(value in shown for value in sought) and any(
                     plain(text(node)) in sought for node in record.css("*:not(a, a *, option, nav *)")
                 ):
                     return True

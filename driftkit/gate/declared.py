@@ -1,6 +1,8 @@
 """Assertions about what the YAML declares: type, pattern, nullability, the key and the contract's rules."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,7 +25,10 @@ def declared(reading: Reading) -> Iterator[Finding]:
     misfits = _misfits(reading)
     if misfits:
         example = _example(reading, misfits[0].as_py())
-        yield _fault("type", len(misfits), rows, f"have text that isn't a valid {field.type}{example}")
+        fault = _fault("type", len(misfits), rows, f"have text that isn't a valid {field.type}{example}")
+        allowed = len(misfits) <= reading.case.table.contract.max_misfits
+        wrong_column = reading.heal and fault.outcome is Outcome.FAIL
+        yield replace(fault, outcome=Outcome.UNKNOWN) if allowed and not wrong_column else fault
     elif field.type != "string":
         yield Finding("type", Outcome.PASS, f"every value is a valid {field.type}")
     if field.pattern:
@@ -63,19 +68,23 @@ def _misfits(reading: Reading) -> pa.ChunkedArray:
 
 
 def _pattern(reading: Reading, pattern: str) -> Finding:
-    column = reading.batch.sample.rows[reading.name]
-    values = [str(value) for value in (pc.list_flatten(column) if is_list(column) else column).drop_null().to_pylist()]
+    column = reading.batch.rows[reading.name]
+    values = suspects = (pc.list_flatten(column) if is_list(column) else column).drop_null().cast(pa.string())
+    # RE2 clears most values at once. It lacks look-around and reads \d as ASCII, so the rest are asked again.
+    with suppress(pa.ArrowInvalid):
+        suspects = values.filter(pc.invert(pc.match_substring_regex(values, pattern)))
     search = regex.compile(pattern).search
     try:
-        bad = [value for value in values if not search(value, timeout=PATTERN_SECONDS)]
+        bad = [value for value in pc.unique(suspects).to_pylist() if not search(value, timeout=PATTERN_SECONDS)]
     except TimeoutError:
         raise LimitExceeded(
             f"{reading.case.table.id}: the pattern of {reading.name} took over {PATTERN_SECONDS:g} s on one value. "
             "Simplify it; a repeat inside a repeat is the usual cause."
         ) from None
     if bad:
-        return _fault("pattern", len(bad), len(values), f"don't match {pattern}{_example(reading, bad[0])}")
-    return Finding("pattern", Outcome.PASS, f"{count(len(values), 'value')} checked, and all match {pattern}")
+        failing = pc.sum(pc.is_in(suspects, pa.array(bad))).as_py()
+        return _fault("pattern", failing, len(values), f"don't match {pattern}{_example(reading, bad[0])}")
+    return Finding("pattern", Outcome.PASS, f"every value matches {pattern}")
 
 
 def _rules(reading: Reading) -> Iterator[Finding]:

@@ -1,57 +1,66 @@
 """Tell a real "no results" page from one on which the rows selector has broken."""
 
 import re
-from collections import Counter
 
-from driftkit.document import Document, Node, children, text
+from driftkit.document import Document, Node, text
+from driftkit.extract import Selectors, read
 from driftkit.gate import phrases
-from driftkit.gate.guard import BRIEF, in_content, page_kind
+from driftkit.gate.content import NOT_VALUES, in_content, lists_records
+from driftkit.gate.guard import BRIEF, page_kind
 from driftkit.spec import Table
 
-COMPARED_PARTS = 4  # records start alike, even where their optional parts differ
-_NOT_VALUES = ("a", "th", "label", "option", "button", "script", "style")
-_NOT_LISTS = ("thead", "tr", "form", "select", "fieldset")
+ENVELOPE_KEYS = 40  # counts, links and an echo of the query; a reply with more holds records under their ids
 
 
 def is_empty_result(document: Document, table: Table) -> bool:
-    """Whether a page on which no rows matched says that there are none."""
+    """Whether a page has no rows, and says so."""
     if table.empty and table.empty.selector and any(map(in_content, document.select(table.empty.selector))):
         return True
-    if table.rows is None or page_kind(document):
+    if table.rows is None or page_kind(document) or _has_declared_rows(document, table):
         return False
-    root = document.root
     if document.kind == "json":
         reply = document.page.text()
-        return bool(re.search(r"\[\s*\]", reply)) and not re.search(r"\[\s*[{\[]", reply)
+        has_content = re.search(r"\[\s*[{\[]", reply) or reply.count('":') > ENVELOPE_KEYS
+        return bool(re.search(r"\[\s*\]", reply)) and not has_content
+    root = document.root
     if document.kind in ("csv", "xlsx"):
         return root.css_first("th") is not None and not any(map(text, root.css("td")))
     if document.kind == "xml":
-        # Records are elements with several values; what is left is at most a count and a status.
-        return sum(bool(node.text(deep=False, strip=True)) for node in root.css("body *")) <= COMPARED_PARTS
-    if _lists_records(root):
-        return False
+        return _holds_nothing(document.page.text())
+    if lists_records(root) or any(map(_is_data_row, root.css("table:has(th + th) > tbody > tr:has(td + td)"))):
+        return False  # any "no results" is about something else
+    subject = re.findall(r"\w{4,}", phrases.fold(f"{table.name} {table.rows.describe}").replace("_", " "))
+    counted_none = re.compile(rf"(?:0|no) (?:\w+ )?(?:{'|'.join(subject) or 'rows'})\w{{0,2}}\.?")
     for node in root.css("body, body *"):
-        if node.tag not in _NOT_VALUES and node.text(deep=False, strip=True):
+        if node.tag not in NOT_VALUES and node.text(deep=False, strip=True):
             line = phrases.fold(text(node))
-            if len(line) <= BRIEF and phrases.NO_RESULTS.search(line) and in_content(node):
+            says_so = phrases.NO_RESULTS.search(line) or counted_none.fullmatch(line)
+            if len(line) <= BRIEF and says_so and in_content(node):
                 return True
     # A table with its header and no rows, unless a script may yet fill it.
     bare = (len(each.css("th")) > 1 and not any(map(text, each.css("td"))) for each in root.css("table"))
     return any(bare) and root.css_first("script") is None
 
 
-def _lists_records(root: Node) -> bool:
-    """Whether the content has a list of records after all, so that a "no results" is about something else."""
-    for parent in root.css("body, body *:has(> * + *)"):
-        if parent.tag in _NOT_LISTS:
-            continue
-        builds: Counter[tuple[str | None, ...]] = Counter()
-        for child in children(parent):
-            parts = [part for part in child.css("*") if part.text(deep=False, strip=True)]
-            values = [part.text(deep=False) for part in parts if part.tag not in _NOT_VALUES]
-            has_figure = any(character.isdigit() for value in values for character in value)
-            if len(parts) > 1 and (has_figure or (child.tag == "tr" and len(values) > 1)):
-                builds[child.tag, *(part.tag for part in parts[:COMPARED_PARTS])] += 1
-        if max(builds.values(), default=0) > 1 and in_content(parent):
-            return True
-    return False
+def _has_declared_rows(document: Document, table: Table) -> bool:
+    """On a web page one row with one value doesn't count: that is how many tables show their "no results"."""
+    selectors = Selectors.declared(table)
+    if not selectors.rows or (selectors.rows.kind == "json") != (document.kind == "json"):
+        return False
+    found = read(document, table, selectors)
+    values = [value for column in found.columns.values() for value in column if value]
+    if document.kind != "html":
+        return found.count > 0
+    return len(values) > 1 or any(not phrases.NO_RESULTS.search(phrases.fold(str(value))) for value in values)
+
+
+def _is_data_row(row: Node) -> bool:
+    """A row of filters has inputs, and a totals row over nothing has only zeros."""
+    cells = [words for cell in row.css("td") if (words := text(cell)) and words.strip("0.,$€£ ")]
+    return len(cells) > 1 and row.css_first("select, input:not([type=checkbox])") is None and in_content(row)
+
+
+def _holds_nothing(xml: str) -> bool:
+    """Whether all that an XML reply holds is at most a count of zero and a word of status."""
+    values = re.findall(r">\s*([^<\s][^<]*)<", xml)
+    return len(values) <= 1 + values.count("0") and not re.search(r"<\w[^>]*=[^>]*/>", xml.partition("?>")[2] or xml)

@@ -1,23 +1,24 @@
 """Tell a login, error, block, CAPTCHA or maintenance page from one that holds data. These are never healed."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
-from driftkit.document import Document, Node, is_hidden, lineage, text
+from driftkit.document import Document, Node
 from driftkit.errors import NotADataPage
 from driftkit.gate import phrases
+from driftkit.gate.content import content_of, in_content
 from driftkit.spec import Table
 
 Kind = Literal["login", "captcha", "block", "maintenance", "error"]
 
 BRIEF = 400  # characters of content: a notice and little else, so any of its words may say what the page is
 NOTICE = 1_500  # with explanations and help, where only the title and headings may say it
+LOGIN_PAGE = 6_000  # a form with a page of terms under it
 HEADLINE = 90  # a longer heading is a sentence about something, not a notice
-HEADLINE_SHARE = 0.3  # of a heading that the phrase must make up, so that a record named after one isn't taken for it
-RECORD_PARTS = 4  # labelled values or rows from which a page plainly shows data
+HEADLINE_SHARE = 0.5  # of a heading that the phrase must make up, so that a record named after one isn't taken for it
+TRIED_ROWS = 4
+COMPLAINT_KEYS = 6  # status, code, message and the like; with more it is a record that has an "error" column
 
-_SURROUNDINGS = "nav, footer, aside, select, dialog:not([open]), [role=navigation], [role=contentinfo], [role=banner]"
 _PASSWORD = "input[type=password i], input[autocomplete=one-time-code], input[autocomplete=current-password]"
 _USERNAME = "input[type=email i], input[autocomplete~=username], input[name*=user i], input[name*=login i]"
 _HANDOVER = "input[name=SAMLRequest], input[name=SAMLResponse]"
@@ -54,17 +55,6 @@ class GuardedPage(NotADataPage):
         return f"{self.url} {_ADVICE[self.kind]}."
 
 
-@dataclass(frozen=True)
-class _Content:
-    """A page without its menus, footers and hidden parts."""
-
-    text: str
-    size: int
-    """Characters outside links."""
-    headlines: tuple[str, ...]
-    has_records: bool
-
-
 def guard(document: Document, table: Table) -> None:
     """Raise `GuardedPage` unless the page may hold the table's data."""
     if kind := page_kind(document, table):
@@ -75,35 +65,38 @@ def page_kind(document: Document, table: Table | None = None) -> Kind | None:
     """What stands in place of the data, or None if nothing seems to."""
     if document.page.status >= 400:
         return _kind_by_content(document) or _STATUS.get(document.page.status, "error")
-    if table is not None and _shows_declared_data(document, table):
-        return None
-    return _kind_by_content(document)
+    kind = _kind_by_content(document)
+    return None if kind and table and _shows_declared_data(document, table) else kind
 
 
 def _shows_declared_data(document: Document, table: Table) -> bool:
-    """Whether several of the YAML's own selectors find values. One alone, such as `h1`, matches on any page."""
-    selectors = [field.selector for field in table.fields.values() if field.selector]
+    """Whether several of the YAML's own selectors find values. A bare `h1` or `p` does so on any page."""
+    declared = [field.selector for field in table.fields.values() if field.selector]
+    selectors = [each for each in declared if each.kind == "json" or table.rows or re.search(r"[.#\[]", each.text)]
     rows = table.rows.selector if table.rows else None
     # A login page in place of a JSON reply can't be asked a JMESPath question.
     readable = all(each.kind != "json" for each in selectors) == (document.kind != "json")
     if len(selectors) < 2 or (table.rows and not rows) or not readable:
         return False
-    records: list[Node | None] = [*document.select(rows)[:RECORD_PARTS]] if rows else [None]
-    needed = max(2 if rows else 3, (len(selectors) + 1) // 2)
+    records: list[Node | None] = [*document.select(rows)[:TRIED_ROWS]] if rows else [None]
+    needed = max(2, (len(selectors) + 1) // 2)
     return any(sum(any(document.values(s, record)) for s in selectors) >= needed for record in records)
 
 
 def _kind_by_content(document: Document) -> Kind | None:
     if document.kind != "html":
         return _kind_of_reply(document)
-    content, root = _content(document), document.root
-    if content.size > NOTICE * 4:
+    root = document.root
+    if not (content := content_of(root, LOGIN_PAGE)):
         return None
     asks_password = any(in_content(node) for node in root.css(_PASSWORD))
     titled_login = any(_headed(phrases.LOGIN, line) for line in content.headlines)
     if content.has_records:
-        # Old portals lay their login form out as a table.
-        return "login" if asks_password and titled_login and content.size <= BRIEF else None
+        # A login form may be laid out as a table, and a notice may list a reference and a time under its headline.
+        if asks_password and titled_login and content.size <= BRIEF:
+            return "login"
+        lines = content.headlines if content.size <= NOTICE else ()
+        return next((kind for kind, pattern in _NOTICES if any(map(pattern.fullmatch, lines))), None)
     if asks_password and (titled_login or content.size <= BRIEF):
         return "login"
     if content.size > NOTICE:
@@ -113,7 +106,7 @@ def _kind_by_content(document: Document) -> Kind | None:
     for kind, pattern in _NOTICES:
         if any(_headed(pattern, line) for line in content.headlines):
             return kind
-        if content.size <= BRIEF and pattern.search(content.text):
+        if content.size <= BRIEF and pattern.search(phrases.INVITATION.sub("", content.text)):
             return kind
     if any(phrases.BARE_ERROR.fullmatch(line) for line in (*content.headlines, content.text)):
         return "error"
@@ -128,7 +121,12 @@ def _kind_of_reply(document: Document) -> Kind | None:
     if document.kind not in ("json", "xml") or len(body) > NOTICE:
         return None
     words = phrases.fold(document.page.text())
-    if not phrases.ERROR_REPLY.search(words) or re.search(r"\[\s*\{", re.sub(r'"errors"\s*:\s*\[', "", words)):
+    is_record = words.count('":') > COMPLAINT_KEYS
+    if (
+        is_record
+        or not phrases.ERROR_REPLY.search(words)
+        or re.search(r"\[\s*\{", re.sub(r'"errors"\s*:\s*\[', "", words))
+    ):
         return None
     return next((kind for kind, pattern in _NOTICES if pattern.search(words)), "error")
 
@@ -138,24 +136,3 @@ def _headed(pattern: re.Pattern[str], line: str) -> bool:
         len(part) <= HEADLINE and (found := pattern.search(part)) and len(found[0]) >= HEADLINE_SHARE * len(part)
         for part in re.split(r"\s[|·•–—-]\s|[:.!,]\s", line)
     )
-
-
-def in_content(node: Node) -> bool:
-    return not is_hidden(node) and all(outer.tag not in ("nav", "footer", "aside") for outer in lineage(node))
-
-
-def _content(document: Document) -> _Content:
-    body = document.root.css_first("body") or document.root
-    words = text(body)
-    size = len(words)
-    if size <= NOTICE * 20:
-        for part in body.css(_SURROUNDINGS):
-            if part.parent is not None and in_content(part.parent):
-                words = words.replace(text(part), "", 1)
-        size = len(words) - sum(len(text(link)) for link in body.css("a") if in_content(link))
-    headings = [node for node in body.css("h1, h2, [role=alert]") if in_content(node)][:3]
-    titles = [node.text(strip=True) for node in document.root.css("head > title")]
-    cells = (node for node in body.css("td + td, th + td, dd, [role=gridcell], [role=cell]") if in_content(node))
-    has_records = sum(bool(text(node)) for node, _ in zip(cells, range(RECORD_PARTS * 10), strict=False))
-    headlines = tuple(phrases.fold(line) for line in (*titles, *map(text, headings)))
-    return _Content(phrases.fold(words), size, headlines, has_records >= RECORD_PARTS)

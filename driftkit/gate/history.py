@@ -1,5 +1,7 @@
 """What landed runs have taught the gate about a table: shares, counts and rounded quantiles, never a row."""
 
+from collections.abc import Iterable
+
 from pydantic import Field
 
 from driftkit.heal.model import Stored
@@ -65,6 +67,22 @@ class History(Stored):
 
     def profile(self, field: str) -> Profile:
         return self.fields.get(field) or Profile()
+
+    def rename(self, old: str, new: str) -> "History":
+        """The same history, after a field was renamed."""
+        if old not in self.fields:
+            return self
+
+        def renamed(names: Iterable[str]) -> tuple[str, ...]:
+            return tuple(new if name == old else name for name in names)
+
+        profiles = [each.model_copy(update={"takes_from": renamed(each.takes_from)}) for each in self.fields.values()]
+        relations = tuple(
+            Support(relation=Relation(kind=each.relation.kind, columns=renamed(each.relation.columns)), rows=each.rows)
+            for each in self.relations
+        )
+        fields = dict(zip(renamed(self.fields), profiles, strict=True))
+        return self.model_copy(update={"fields": fields, "relations": relations})
 
 
 def learn(history: History, lesson: Lesson, promoted: bool = False) -> History:

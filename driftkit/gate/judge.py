@@ -36,8 +36,8 @@ def judge(case: Case) -> Verdict:
             key if _answers_for_key(reading) else None,
             *testimony.findings(),
             blanks(reading, testimony),
-            *_relations(testimony, relations, testimonies),
             *(() if testimony.confirms else likeness(reading)),
+            *_relations(testimony, relations, testimonies),
             shifted,
             _format(testimony),
         ]
@@ -55,7 +55,8 @@ def judge(case: Case) -> Verdict:
         page_rows=fullest_page(case) if case.table.rows else None,
         unmatched=unmatched,
     )
-    return Verdict(ledger.unresolved, ledger.assertions, frozenset(ledger.proven), tuple(ledger.holds), lesson)
+    holds = tuple(f"{', '.join(targets)}: {reason}" for reason, targets in ledger.holds.items())
+    return Verdict(ledger.unresolved, ledger.assertions, frozenset(ledger.proven), holds, lesson)
 
 
 @dataclass
@@ -63,7 +64,8 @@ class _Ledger:
     unresolved: dict[str, str] = field(default_factory=dict)
     assertions: dict[str, tuple[Assertion, ...]] = field(default_factory=dict)
     proven: set[str] = field(default_factory=set)
-    holds: dict[str, None] = field(default_factory=dict)
+    holds: dict[str, dict[str, None]] = field(default_factory=dict)
+    """Each reason with the targets that it is true of."""
 
     def enter(self, target: str, heal: Heal | None, findings: Sequence[Finding], lacks: str | None) -> None:
         """Record one selector's findings. `lacks` says why witnesses don't prove its heal."""
@@ -72,7 +74,7 @@ class _Ledger:
         if failed := next((finding for finding in objections if finding.outcome in fatal), None):
             self.unresolved.setdefault(target, failed.detail)
         elif objections:
-            self.holds[f"{target}: {objections[0].detail}"] = None
+            self.holds.setdefault(objections[0].detail, {})[target] = None
         # A doubt doesn't fail a heal, so it mustn't read as a failed assertion of one.
         results = {Outcome.PASS: True, Outcome.UNKNOWN: None, Outcome.DOUBT: None if heal else False}
         assertions = [Assertion(each.name, results.get(each.outcome, False), each.detail) for each in findings]
@@ -138,7 +140,9 @@ def _judge_rows(case: Case, testimonies: Sequence[Testimony], ledger: _Ledger) -
     pending = {heal.id: heal for heal in case.heals}
     shares = []
     for layout in {layout.rows: layout for layout in case.layouts if layout.rows}.values():
-        heal, covered = pending.get(layout.healed.get(ROWS, "")), coverage(case.documents, layout)
+        heal = pending.get(layout.healed.get(ROWS, ""))
+        # A data file's tree is built only for healing, and its intact selector takes a whole list.
+        covered = coverage([each for each in case.documents if heal or each.kind == "html"], layout)
         own = [each for each in testimonies if any(other.rows == layout.rows for other in each.reading.batch.layouts)]
         ledger.enter(ROWS, heal, list(records(case, heal, covered)), rows_lack(case, covered, own) if heal else None)
         if covered.matched:

@@ -29,6 +29,7 @@ SIGNED_OUT = _any(
     r"сессия истекла|сеанс истек|会话已?过期|登录已?(?:过期|超时)|请先?登录|セッション.{0,8}(?:切れ|タイムアウト)",
     r"ログインしてください|세션이 만료|انتهت (?:صلاحية )?الجلسة|oturum.{0,12}(?:doldu|sona erdi)",
 )
+INVITATION = _any(r"(?:log|sign)\w*[ -]?in (?:or \w+ )?to (?:write|leave|post|comment|review|rate|reply|add|save|buy)")
 CAPTCHA = _any(
     r"(?:complete|solve|enter) the captcha|^captcha$",
     r"(?:verify|confirm|prove)(?:ing)? (?:that )?you(?:'re| are) (?:a )?human|are you (?:a )?(?:human|robot)",

@@ -91,7 +91,9 @@ def records(case: Case, heal: Heal | None, covered: Coverage) -> Iterator[Findin
     history = case.history
     if covered.matched and (heal or history.unmatched):
         usual = max(history.unmatched, default=0)
-        if covered.beside >= MIN_LEFT_OUT and covered.share >= usual + LEFT_OUT:
+        # A selector that always chose some records, such as the open ones, chooses more or fewer from day to day.
+        chooses = usual >= LEFT_OUT / 2 and not heal
+        if covered.beside >= MIN_LEFT_OUT and covered.share >= usual + LEFT_OUT and not chooses:
             detail = f"it matches {count(covered.matched, 'record')} and leaves out {covered.beside:,} built like them"
             # With no history, nothing says that the description doesn't mean only some of them.
             yield Finding("like records", Outcome.FAIL if history.unmatched else Outcome.DOUBT, detail)

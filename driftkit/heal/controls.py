@@ -6,19 +6,18 @@ without an error. So a page counts as the last only if nothing on it leads on.
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import Literal
 
 from pydantic import Field
 
-from driftkit.document import Document, Node, children, is_hidden, label_of, lineage
+from driftkit.document import Document, Node, is_hidden, label_of, lineage
 from driftkit.errors import RunFailed
 from driftkit.heal import pagers
 from driftkit.heal.model import Alternative, Heal, Rung, Stored, digest, heal_id
-from driftkit.heal.pagers import CLICKABLE, Pager, Way, address, direction, is_disabled
+from driftkit.heal.onward import FirstPage, first_page, onward_selector, was_redesigned
+from driftkit.heal.pagers import CLICKABLE, Pager, Way, acts, address, direction, effect, is_disabled
 from driftkit.heal.selectors import Example, write_selector
 from driftkit.heal.words import description_similarity, label_key, label_similarity
 from driftkit.heal.writes import might_write
@@ -32,9 +31,7 @@ MARGIN = 0.15
 SAME_NAME = 0.95  # the server reads an input by its name, so that outlives most redesigns
 BY_NAMES = 0.85  # an id or a class says less than words that people see
 PAGER_CONFIDENCE = 0.9  # not calibrated: a control's heal always goes to review
-FULL_PAGE = 5  # fewer siblings than this are no list
 KEPT = 5  # selectors for one control, for portals that mix layouts
-KEPT_NAMES = 300
 
 _CANDIDATES = {
     "click": f"{CLICKABLE}, input[type=checkbox i], input[type=radio i], summary, [role=tab], [role=menuitem]",
@@ -60,16 +57,6 @@ class Known(Stored):
     heal_id: str | None = None
     numbered: bool = False
     """It stands for whichever number follows the current page's."""
-
-
-class FirstPage(Stored):
-    """A listing's first page on a day when it went on. Everything but `rows` is digests."""
-
-    url: str
-    rows: int
-    names: tuple[str, ...]
-    bystanders: tuple[str, ...]
-    """Pagers on it that belong to something else."""
 
 
 class Remembered(Stored):
@@ -142,7 +129,7 @@ class _Search:
         for known in (known for known in self.tries if not known.numbered):
             shown = [node for node in document.select(known.selector) if node.tag == "link" or not is_hidden(node)]
             for node in sorted(shown, key=lambda node: direction(node) not in ("next", "more")):
-                if is_disabled(node) or not _acts(node, document):
+                if is_disabled(node) or not acts(node, document):
                     ended = True
                     continue
                 familiar = label_key(pagers.label(node)) == label_key(known.label) != ""
@@ -152,7 +139,7 @@ class _Search:
                     pager = pager or Pager(document)
                     if self._strays(node, known, pager):
                         continue
-                return self._keep(node, known, _first_page(pager, node) if pager and is_first else first)
+                return self._keep(node, known, first_page(pager, node) if pager and is_first else first)
         pager = pager or Pager(document)
         ways = [way for way in pager.ways if not first or way.mark not in first.bystanders]
         if ended or pager.ends:
@@ -165,7 +152,7 @@ class _Search:
         if not (ended or pager.ends):
             if statement and statement[1]:
                 raise self._lost(f"the page says {statement[0]!r}, but nothing on it leads on")
-            if first and is_first and not (pager.is_there or statement) and _was_redesigned(first, document):
+            if first and is_first and not (pager.is_there or statement) and was_redesigned(first, document):
                 raise self._lost("this page used to go on and is as full as it was, but its pager is gone")
         return Control(None, self.target.selector, None, self.memory)
 
@@ -191,13 +178,13 @@ class _Search:
         if way is None:
             raise self._unsafe(ways[0].node)
         node, by_number = way.node, way.current is not None
-        first = _first_page(pager, node) if is_first else self.past.first_page
+        first = first_page(pager, node) if is_first else self.past.first_page
         for known in self.past.known:
             # A pager's controls move as its numbers do; an approved heal stands for the control, wherever it is.
             alike = known.numbered if by_number else label_key(known.label) == label_key(pagers.label(node))
             if known.heal_id and alike:
                 return self._keep(node, known, first)
-        selector = _after_current(document, way) if by_number else None
+        selector = onward_selector(document, way)
         rung: Rung = "structural" if by_number else "accessibility"
         heal = self._propose(node, selector, rung, PAGER_CONFIDENCE, way.signal)
         return self._keep(node, Known(selector=heal.new, heal_id=heal.id, numbered=by_number), first, heal)
@@ -244,7 +231,7 @@ class _Search:
         if not ranked or ranked[0][0] < MIN_SCORE:
             raise self._lost(f"nothing on the page looks like {self.target.describe!r}")
         score, signal, node = ranked[0]
-        rival = next((each for each in ranked[1:] if _effect(document, each[2]) != _effect(document, node)), None)
+        rival = next((each for each in ranked[1:] if effect(document, each[2]) != effect(document, node)), None)
         if rival and score - rival[0] < MARGIN:
             raise self._lost(f"{_label(node)!r} and {_label(rival[2])!r} fit it equally well")
         if self._risk(node):
@@ -342,68 +329,6 @@ def _label(node: Node) -> str:
     if is_entry:  # what it holds is no label
         return label_of(node) or node.attributes.get("aria-label") or node.attributes.get("placeholder") or ""
     return pagers.label(node)[: pagers.LONGEST_LABEL]
-
-
-def _effect(document: Document, node: Node) -> object:
-    """Two links to one address are one control shown twice."""
-    return address(document, node) or node.mem_id
-
-
-def _acts(node: Node, document: Document) -> bool:
-    """On the last page many pagers keep "Next" as plain text, or as a link to the page itself."""
-    if address(document, node) == document.url:
-        return False
-    if node.tag in ("a", "button", "input", "link") or node.css_first(CLICKABLE) is not None:
-        return True
-    near = list(islice(lineage(node), 3))
-    # With no link near it either, the whole pager is driven by a script.
-    return any(outer.tag in ("a", "button") for outer in near) or near[-1].css_first("a[href]") is None
-
-
-def _after_current(document: Document, way: Way) -> Selector | None:
-    """A selector for the control after the current page's mark, which is right on every page."""
-    for mark in islice(lineage(way.current), 3) if way.current else ():
-        classes = [
-            f".{name}" for name in (mark.attributes.get("class") or "").split() if name.replace("-", "").isalpha()
-        ]
-        states = ["[aria-current]"] if "aria-current" in mark.attributes else []
-        for state in (*states, *reversed(classes), ""):
-            for after in (f"+ {way.node.tag}", f"+ * {way.node.tag}"):
-                selector = Selector("css", f"{mark.tag}{state} {after}")
-                found = {_effect(document, node) for node in document.select(selector)}
-                if found == {_effect(document, way.node)}:
-                    return selector
-    return None
-
-
-def _first_page(pager: Pager, node: Node) -> FirstPage:
-    document = pager.document
-    ours = {_effect(document, inner) for inner in (*node.css("*"), *islice(lineage(node), 3))}
-    bystanders = {way.mark for way in pager.ways if address(document, way.node) not in (None, *ours)}
-    bystanders -= {way.mark for way in pager.ways if _effect(document, way.node) in ours}
-    return FirstPage(
-        url=digest(document.url),
-        rows=_longest_list(document),
-        names=tuple(sorted(_class_names(document))[:KEPT_NAMES]),
-        bystanders=tuple(sorted(bystanders)) if any(isinstance(effect, str) for effect in ours) else (),
-    )
-
-
-def _was_redesigned(first: FirstPage, document: Document) -> bool:
-    """A list that shrank to one page is shorter and otherwise the same. One that is loaded by a script now is not."""
-    names = sorted(_class_names(document))[: KEPT_NAMES // 2]
-    return _longest_list(document) >= first.rows >= FULL_PAGE and not set(names) <= set(first.names)
-
-
-def _longest_list(document: Document) -> int:
-    lists = document.root.css(f"body *:has(> :nth-child({FULL_PAGE})):not(select, tr, nav, nav *, footer *)")
-    return max((max(Counter(child.tag for child in children(node)).values()) for node in lists), default=0)
-
-
-def _class_names(document: Document) -> set[str]:
-    named = (f"{node.attributes.get('class') or ''} {node.id or ''}" for node in document.root.css("[class], [id]"))
-    names = {name for words in named for name in words.split() if not re.search(r"\d", name)}
-    return {digest(name)[:6] for name in names}
 
 
 def _leaves(value: object, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], object]]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import Literal
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
-from driftkit.document import Document, Node, accessible_name, is_hidden, lineage, text
+from driftkit.document import Document, Node, accessible_name, children, is_hidden, lineage, text
 from driftkit.heal.model import digest
 from driftkit.heal.words import label_key
 
@@ -18,6 +18,7 @@ CLICKABLE = (
     "[onclick], [hx-get]"
 )
 REACH = 4  # ancestors from a control to its pager
+TITLE_WORDS = 3
 LONGEST_LABEL = 40
 LONGEST_PAGER = 300  # characters; more is content with numbers in it
 
@@ -51,15 +52,18 @@ _ARROWS: dict[str, Direction] = {
     **dict.fromkeys(("‹", "<", "←", "❮", "◀", "◄", "◂", "⟨", "〈", "«", "<<", "|<"), "back"),
     **dict.fromkeys((">|", "»|", "⇥", "⏭"), "last"),
 }
+_ICON_WORDS = re.compile(r"(?:keyboard|navigate|chevron|arrow)(?: \w+){1,3}")  # an icon font spells them
 _DOUBLE_ARROWS = ("»", ">>", "››")
 _NAMES: dict[Direction, re.Pattern[str]] = {
     "last": re.compile(r"\blast\b(?! child)|double right|chevrons right|step forward"),
     "back": re.compile(r"\bprev(?:ious)?\b|(?:chevron|arrow|angle|caret) left"),
-    "next": re.compile(r"\bnext\b|(?:chevron|arrow|angle|caret) (?:right|forward)"),
+    "next": re.compile(r"\bnext\b(?! (?:post|article|story))|(?:chevron|arrow|angle|caret) (?:right|forward)"),
     "more": re.compile(r"\b(?:load|show) ?more\b"),
 }
 _PAGER_NAMES = re.compile(r"pagin|pager|paging|\bpage (?:nav|link|item|number|list)|\bpages\b|load ?more")
-_OTHER_WIDGETS = re.compile(r"carousel|slide|swiper|slick|gallery|lightbox|calendar|datepicker|wizard|\btour\b|player")
+_OTHER_WIDGETS = re.compile(
+    r"carousel|slide|swiper|slick|gallery|lightbox|modal|calendar|datepicker|wizard|\btour\b|player"
+)
 _PAGING_ADDRESS = re.compile(r"[?&](?:[\w.%\[\]-]*(?:page|offset|cursor|after)\w*|p|pg|start|skip)=|/page[/-]?\d", re.I)
 _CURRENT = re.compile(r"\b(?:active|current|selected|this page)\b")
 _AMOUNT = r"(\d{1,3}(?:[,. ]\d{3})+|\d+)"
@@ -117,6 +121,24 @@ def is_disabled(node: Node) -> bool:
     return False
 
 
+def effect(document: Document, node: Node) -> object:
+    """Two links to one address are one control shown twice."""
+    return address(document, node) or node.mem_id
+
+
+def acts(node: Node, document: Document) -> bool:
+    """On the last page many pagers keep "Next" as plain text, or as a link to the page itself."""
+    if address(document, node) == document.url:
+        return False
+    near = list(islice(lineage(node), 3))
+    for part in (*node.css("*"), *near[1:]):
+        wired = (name in ("href", "onclick") or name.startswith(("data-", "hx-")) for name in part.attributes)
+        if part.tag in ("button", "input") or any(wired):
+            return True
+    # With no link near it either, the whole pager is driven by a script.
+    return near[-1].css_first("a[href]") is None
+
+
 def direction(node: Node) -> Direction | None:
     """Where a control says that it leads."""
     words = label(node)
@@ -125,9 +147,12 @@ def direction(node: Node) -> Direction | None:
     key = label_key(words)
     if found := next((name for name, pattern in _WORDS.items() if pattern.fullmatch(key)), None):
         return found
-    if key and not re.fullmatch(r"(?:keyboard |navigate )?(?:chevron|arrow|next)\b.*", key):
-        return "next" if "next" in (node.attributes.get("rel") or "").split() and _in_pager(node) else None
-    called = " ".join([key, *map(names, node.css("*")), names(node.parent) if node.parent else ""])
+    if key and not _ICON_WORDS.fullmatch(key):
+        # In a language that isn't listed, the markup still says so.
+        marked = _NAMES["next"].search(names(node)) and node.tag == "a"
+        return "next" if marked and (_in_pager(node) or _PAGING_ADDRESS.search(node.attrs.get("href") or "")) else None
+    wrappers = [outer for outer in islice(lineage(node), 1, 2) if len(children(outer)) == 1]
+    called = " ".join([key, *map(names, (*node.css("*"), *wrappers))])
     found = next((name for name, pattern in _NAMES.items() if pattern.search(called)), None)
     if not found and words in _DOUBLE_ARROWS and _has_single_arrow_beside(node):
         return "last"
@@ -179,19 +204,22 @@ class Pager:
         if _OTHER_WIDGETS.search(_around(node)):
             return
         leads_to, words = address(self.document, node), label_key(label(node))
+        if leads_to and self._is_another_record(leads_to):
+            return
         paging = _in_pager(node) or bool(_PAGING_ADDRESS.search(leads_to or ""))
         plainly = bool(re.search(r"\bload\b|laden|charger|cargar|result", words) if way == "more" else words)
         if not paging and not plainly:
             return
         self.is_there = True
-        inert = node.tag == "a" and not (node.attributes.keys() - {"class", "id", "rel", "title", "aria-label"})
-        if is_disabled(node) or leads_to == self.document.url or (inert and self._has_real_links(node)):
+        if is_disabled(node) or not acts(node, self.document):
             self.ends = True
         else:
             self.ways.append(Way(node, f"it is called {label(node)!r}" if label(node) else "its icon points onward"))
 
-    def _has_real_links(self, node: Node) -> bool:
-        return list(islice(lineage(node), 3))[-1].css_first("a[href]") is not None
+    def _is_another_record(self, url: str) -> bool:
+        """A "Next" that leads to an address with a title in it is the next article, not the next page."""
+        here, there = (set(re.findall(r"[^\W\d_]+", urlsplit(each).path)) for each in (self.document.url, url))
+        return len(there - here) >= TITLE_WORDS and "-" in urlsplit(url).path and not _PAGING_ADDRESS.search(url)
 
     def _numbered(self, controls: list[Node]) -> Iterator[list[tuple[int, Node]]]:
         """Each run of page numbers, in order."""
@@ -208,7 +236,9 @@ class Pager:
                 if len(numbers) > 1:
                     seen.add(outer.mem_id)
                     paging = _in_pager(node) or _PAGING_ADDRESS.search(address(self.document, node) or "")
-                    in_a_line = outer.css_first("tr + tr") is None and len(re.findall(r"[^\W\d]", text(outer))) < 30
+                    in_a_line = (
+                        outer.css_first("td + td, tr + tr") is None and len(re.findall(r"[^\W\d]", text(outer))) < 30
+                    )
                     steps = [after - before for (before, _), (after, _) in pairwise(numbers)]
                     unnamed = in_a_line and numbers[0][0] == 1 and _clickable(numbers[0][1]) is None
                     if (paging or unnamed) and 1 in steps and not _OTHER_WIDGETS.search(_around(node)):

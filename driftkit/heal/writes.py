@@ -21,6 +21,7 @@ _WRITING = re.compile(
 _UNSAFE_ATTRIBUTES = (
     "data-confirm", "data-turbo-confirm", "hx-confirm", "hx-post", "hx-put", "hx-patch", "hx-delete", "ping",
 )  # fmt: skip
+_NO_OP = re.compile(r"javascript:\s*void\b", re.I)
 _METHOD_ATTRIBUTES = ("data-method", "data-turbo-method", "formmethod")
 _SCRIPTED_WRITE = re.compile(r"postback|\bsubmit\w*\(|confirm\(|\bpost\b", re.I)
 
@@ -30,6 +31,7 @@ def might_write(document: Document, node: Node) -> str | None:
     attributes = node.attributes
     form = _form_of(document, node) if _submits(node) else None
     address = attributes.get("href") or attributes.get("formaction") or (form and form.attributes.get("action")) or ""
+    address = _NO_OP.sub("", address)
     script = attributes.get("onclick") or (address if address.lower().startswith("javascript:") else "")
     methods = [attributes.get(name) for name in _METHOD_ATTRIBUTES]
     if form is not None and "formmethod" not in attributes:
