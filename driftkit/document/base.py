@@ -83,7 +83,7 @@ class Document(ABC):
     @property
     def base_url(self) -> str:
         """What relative links are resolved against."""
-        return self.url
+        return self.page.final_url or self.url
 
     @property
     @abstractmethod

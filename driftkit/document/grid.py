@@ -80,10 +80,10 @@ def _is_header(row: Node, first: bool) -> bool:
     plain = [cell for cell in cells if cell.tag != "th"]
     if len(plain) < len(cells):  # an empty corner is allowed, but "label, empty value" is no header
         return not plain or (len(cells) > 2 * len(plain) and not any(map(text, plain)))
-    return first and len(cells) > 1 and all(map(_is_bold, cells))
+    return first and len(cells) > 1 and all(map(is_bold, cells))
 
 
-def _is_bold(cell: Node) -> bool:
+def is_bold(cell: Node) -> bool:
     bold = cell.css_first("b,strong")
     return bold is not None and text(bold) == text(cell)
 
@@ -110,7 +110,7 @@ class Grid:
     def _own_rows(self) -> list[Node]:
         if self.table.tag == "table":
             return [row for part in self.table.iter() for row in part.iter() if row.tag == "tr"]
-        rows = self.table.css("[role=row],tr")
+        rows = self.table.css(":is([role=row],tr):has(*)")
         return [row for row in rows if (own := table_of(row)) and (own.mem_id == self.table.mem_id or row.tag == "tr")]
 
     def _place(self, row: Node, hanging: list[tuple[Node, int]]) -> list[tuple[Node, int]]:
@@ -143,7 +143,7 @@ class Grid:
         """The rows at the top that name the columns."""
         rows: list[Node] = []
         for row in self.rows:
-            if not _is_header(row, first=not rows):
+            if self._slots[row.mem_id] and not _is_header(row, first=not rows):
                 break
             rows.append(row)
         return rows

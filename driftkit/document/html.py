@@ -46,8 +46,8 @@ class HtmlDocument(Document):
     def base_url(self) -> str:
         if (base := self._root.css_first("base[href]")) is not None:
             with suppress(ValueError):  # a browser ignores a malformed one too
-                return urljoin(self.url, (base.attributes["href"] or "").strip())
-        return self.url
+                return urljoin(super().base_url, (base.attributes["href"] or "").strip())
+        return super().base_url
 
     @cached_property
     def _mirror(self) -> "Mirror":

@@ -14,6 +14,7 @@ from driftkit.document.visible import (
     Node,
     collapse,
     hides,
+    hides_itself,
     lineage,
     picture_in,
     text,
@@ -53,8 +54,12 @@ def _with_values(css: Css, nodes: list[Node]) -> list[Match]:
     if css.own_text or css.all_text:
         inside = Node.iter if css.own_text else Node.traverse
         texts = {at.mem_id: (node, at) for node in nodes for at in inside(node, include_text=True) if at.is_text_node}
-        return [(node, at.text_content or "") for node, at in texts.values()]
+        return [(node, collapse(at.text_content or "")) for node, at in texts.values()]
     return [(node, None) for node in nodes]
+
+
+def _only_folded(node: Node) -> bool:
+    return not any(hides_itself(at) for at in lineage(node))
 
 
 class NoRecords(Records):
@@ -152,18 +157,32 @@ class HtmlRecords(Records):
         nodes: list[Node | None] = []
         pictures = []
         for place, found in enumerate(matches):
-            shown = [match for match in found if match[0].mem_id not in self._hidden] if self._hidden else found
-            # An attribute or a text node was asked for by name, so it is read even where nothing is shown.
-            shown = shown or [match for match in found if match[1] is not None]
+            shown = self._readable(found, many) if self._hidden else found
             if not many:  # the white space between tags is a text node too, but never the one that is meant
                 shown = [match for match in shown if match[1] is None or match[1].strip()][:1] or shown[:1]
-            texts = [self._text(node) if value is None else collapse(value) for node, value in shown]
+            texts = [self._text(node) if value is None else value.strip() for node, value in shown]
             filled = [value for value in texts if value]
             values.append(filled if many else filled[0] if filled else None)
             nodes.append(shown[0][0] if shown else None)
             if not filled and any(value is None and picture_in(node) for node, value in shown):
                 pictures.append(place)
         return Column(values, nodes, tuple(pictures))
+
+    def _readable(self, found: list[Match], many: bool) -> list[Match]:
+        """The shown matches, and those hidden ones that are still meant.
+
+        An attribute or text node was asked for by name. And a one-row page's style sheet folds away tabs and sections
+        that belong to the record, whereas in a list it switches parts of each row on and off.
+        """
+        shown = [match for match in found if match[0].mem_id not in self._hidden]
+        if self.nodes[0].tag == "html" and len(shown) < len(found) and (many or not shown):
+            repeats = {value or text(node) for node, value in shown}
+            shown = [
+                (node, value)
+                for node, value in found
+                if node.mem_id not in self._hidden or (_only_folded(node) and (value or text(node)) not in repeats)
+            ]
+        return shown or [match for match in found if match[1] is not None]
 
     @staticmethod
     def _own_first(row: Node, found: list[Match]) -> list[Match]:

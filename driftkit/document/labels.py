@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from driftkit.document.grid import caption, cell_of, cells_of, header_of, row_of
+from driftkit.document.grid import caption, cell_of, cells_of, header_of, is_bold, row_of
 from driftkit.document.visible import CONTROLS, UNRENDERED, Node, collapse, hides, lineage, names, text
 
 MAX_LABEL_LENGTH = 60  # longer text before a value is prose
@@ -77,6 +77,8 @@ def label_of(node: Node) -> str | None:
     """The words that say what the node's value is: its column header, its term, its label, or "Label:" before it."""
     if (cell := cell_of(node)) is not None and (label := _cell_label(cell)):
         return label
+    if node.tag == "option":
+        node = next((at for at in lineage(node) if at.tag == "select"), node)
     for at in list(lineage(node))[:_LABEL_REACH]:
         if at.tag in ("body", "html", "tr"):
             break
@@ -97,7 +99,11 @@ def _cell_label(cell: Node) -> str | None:
     place = next((place for place, other in enumerate(cells) if other.mem_id == cell.mem_id), 0)
     if header is None and place:
         before = cells[place - 1]
-        if before.tag == "th" or text(before).endswith((":", "：")) or (len(cells) == 2 and _looks_like_label(before)):
+        if (
+            before.tag == "th"
+            or text(before).endswith((":", "："))
+            or (len(cells) == 2 and (is_bold(before) or _looks_like_label(before)))
+        ):
             return caption(before)[:MAX_LABEL_LENGTH] or None
     return header
 
@@ -113,6 +119,8 @@ def _before(node: Node) -> Iterator[Node]:
 def _looks_like_label(node: Node) -> bool:
     if node.is_text_node:
         return False
+    if (inner := node.css_first("label")) is not None and text(inner) == text(node):
+        return True
     classes = (node.attrs.get("class") or "").lower()
     return (
         node.tag in ("label", "dt", "legend") or role(node) == "term" or "label" in classes or "key" in classes.split()

@@ -25,6 +25,8 @@ class Page:
     etag: str | None = None
     last_modified: str | None = None
     link_header: str | None = None
+    final_url: str | None = None
+    """Where redirects ended, if not at `url`, which stays the address that was asked for."""
 
     def text(self) -> str:
         """The body, decoded by its BOM, else its header, else its own declaration, else as UTF-8."""

@@ -38,6 +38,11 @@ def collapse(raw: str) -> str:
 
 
 def hides(node: Node) -> bool:
+    """Whether this element is hidden by its own attributes or by a style sheet, whatever its ancestors are."""
+    return hides_itself(node, HIDDEN_MARK)
+
+
+def hides_itself(node: Node, mark: str = "hidden") -> bool:
     """Whether this element's own attributes hide it. A hidden body is only waiting for its scripts."""
     attributes = node.attributes
     if node.tag in ("html", "body"):
@@ -47,7 +52,7 @@ def hides(node: Node) -> bool:
             return True
         if displays := _DISPLAY.findall(style):
             return bool(displays[-1].lower() == "none")
-    return "hidden" in attributes or HIDDEN_MARK in attributes or (node.tag == "dialog" and "open" not in attributes)
+    return "hidden" in attributes or mark in attributes or (node.tag == "dialog" and "open" not in attributes)
 
 
 def lineage(node: Node) -> Iterator[Node]:

@@ -1,5 +1,22 @@
 """From a document to typed Arrow columns: read the text, clean it up, settle each column's format, convert."""
 
+from driftkit.extract.clean import CleanUpFailed
+from driftkit.extract.convert import MISFITS, Converted, convert
 from driftkit.extract.read import PageText, Selectors, read
+from driftkit.extract.reader import Format
+from driftkit.extract.types import arrow_type, readings
+from driftkit.extract.words import is_null_word
 
-__all__ = ["PageText", "Selectors", "read"]
+__all__ = [
+    "MISFITS",
+    "CleanUpFailed",
+    "Converted",
+    "Format",
+    "PageText",
+    "Selectors",
+    "arrow_type",
+    "convert",
+    "is_null_word",
+    "read",
+    "readings",
+]

@@ -10,6 +10,7 @@ from driftkit.document import Column, Document, LazyNodes, Node, Number, Records
 from driftkit.extract.words import is_null_word
 from driftkit.spec import Field, Selector, Table
 
+_LINK_ATTRIBUTE = re.compile(r"[(@](?:href|src)\)?$")
 _THREE_DECIMALS = re.compile(r"-?\d{1,3}\.\d{3}")
 
 
@@ -79,7 +80,7 @@ def read(document: Document, table: Table, selectors: Selectors) -> PageText:
         else:
             given = document.page.inputs.get(spec.input) if spec.input else None
             values = [[given] if given and spec.many else given or None] * count
-        columns[name] = _finish(values, spec, document)
+        columns[name] = _finish(values, spec, selectors.fields.get(name), document)
     return PageText(count, columns, _at(records.nodes, kept), cells, pictures)
 
 
@@ -91,8 +92,9 @@ def _at(nodes: Sequence[Any], places: list[int] | None) -> Sequence[Any]:
     return [nodes[place] for place in places]
 
 
-def _finish(values: list[Any], spec: Field, document: Document) -> list[Any]:
-    if spec.type == "url" and not spec.clean:
+def _finish(values: list[Any], spec: Field, selector: Selector | None, document: Document) -> list[Any]:
+    # Text that needs a clean-up to become a link, such as a script, is resolved after it.
+    if spec.type == "url" and (not spec.clean or (selector and _LINK_ATTRIBUTE.search(selector.text))):
         base = document.base_url
         return _each(values, spec, lambda link: absolute(link, base))
     if document.kind in ("json", "xlsx") and spec.type in ("decimal", "float", "integer"):

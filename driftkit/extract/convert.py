@@ -1,0 +1,217 @@
+"""Turns a run's text columns into typed ones. A text that doesn't fit is listed, never dropped or rounded."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from driftkit.errors import RunFailed
+from driftkit.extract.clean import clean
+from driftkit.extract.numbers import NumberReader, Written, take_apart
+from driftkit.extract.read import absolute
+from driftkit.extract.reader import Format, Reader, Unfit
+from driftkit.extract.shapes import Groups, gather, group_by, group_by_shape, is_regular, plan_for
+from driftkit.extract.types import ITEM_TYPES, NUMBER_TYPES, arrow_type, reader_for
+from driftkit.spec import Field, Table
+
+CHUNK_ROWS = 250_000  # bounds the working memory, whatever the run's size
+# Distinct texts of each chunk that settle the format. One that was passed over can still only be a misfit.
+EVIDENCE = 4_000
+WITNESSES = 500
+MISFITS = pa.schema(
+    {"field": pa.string(), "_url": pa.string(), "_position": pa.int64(), "text": pa.string(), "problem": pa.string()}
+)
+
+Witness = Callable[[str], "pa.Array | None"]
+
+
+@dataclass(frozen=True)
+class Converted:
+    rows: pa.Table
+    formats: dict[str, Format]
+    """What to remember if the run lands."""
+    misfits: pa.Table
+    """One row for each text that became null because it doesn't fit. `problem` completes "the text ..."."""
+    changes: dict[str, str]
+    """For each field whose format differs from the remembered one, how."""
+
+
+def convert(
+    raw: pa.Table,
+    table: Table,
+    remembered: Mapping[str, Format],
+    witness: Witness | None = None,
+    root: Path | None = None,
+) -> Converted:
+    """Clean up and convert each field's column; other columns pass through.
+
+    `witness` gives a field's landed values, aligned with `raw`. It is asked only about an ambiguous column.
+    """
+    rows, formats, changes, misfits = raw, {}, {}, [MISFITS.empty_table()]
+    for name, field in table.fields.items():
+        if name not in raw.column_names:
+            continue
+        column = _Column(raw, name, field)
+        try:
+            chunks = [column.items(start, root) for start in range(0, len(raw), CHUNK_ROWS)]
+        except RunFailed as error:
+            raise type(error)(f"{table.id}, field {name}: {error}") from error
+        if field.type == "string":
+            arrays = [chunk.nest(chunk.texts) for chunk in chunks]
+        else:
+            arrays, format = column.typed(chunks, table, remembered.get(name), witness and partial(witness, name))
+            if format is not None:
+                formats[name] = format
+                if name in remembered and (change := format.change_from(remembered[name])):
+                    changes[name] = change
+        rows = rows.set_column(rows.column_names.index(name), name, pa.chunked_array(arrays, arrow_type(field)))
+        misfits += column.misfits
+    return Converted(rows, formats, pa.concat_tables(misfits), changes)
+
+
+@dataclass(frozen=True)
+class _Items:
+    """A chunk's texts. Those of a `many` field are laid end to end, and `lists` says which row each came from."""
+
+    start: int
+    texts: pa.Array
+    lists: pa.ListArray | None
+
+    def rows(self, items: NDArray[np.int64]) -> NDArray[np.int64]:
+        rows: NDArray[np.int64] = items if self.lists is None else pc.list_parent_indices(self.lists).to_numpy()[items]
+        return rows + self.start
+
+    def nest(self, values: pa.Array) -> pa.Array:
+        if self.lists is None:
+            return values
+        return _lists(pc.list_value_length(self.lists).fill_null(0).to_numpy(), values, self.lists.is_null())
+
+
+def _lists(lengths: NDArray[np.int64], values: pa.Array, nulls: pa.Array) -> pa.ListArray:
+    return pa.ListArray.from_arrays(np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32), values, mask=nulls)
+
+
+class _Column:
+    def __init__(self, raw: pa.Table, name: str, field: Field) -> None:
+        self._raw, self._name, self._field = raw, name, field
+        self.misfits: list[pa.Table] = []
+
+    def items(self, start: int, root: Path | None) -> _Items:
+        """One chunk's texts, cleaned up."""
+        kind = pa.list_(pa.string()) if self._field.many else pa.string()
+        column = self._raw[self._name].slice(start, CHUNK_ROWS).cast(kind)
+        chunk = column.combine_chunks()
+        items = _Items(start, chunk.flatten(), chunk) if self._field.many else _Items(start, chunk, None)
+        return self._cleaned(items, root) if self._field.clean else items
+
+    def _cleaned(self, items: _Items, root: Path | None) -> _Items:
+        texts = items.texts.fill_null("")
+        groups = group_by(texts, texts)
+        outcomes = iter(clean([text for text in groups.examples if text], self._field, root))
+        results = [next(outcomes) if text else [] for text in groups.examples]
+        self._note_misfits(items, groups, results)
+        parts = [[] if isinstance(result, Unfit) else result for result in results]
+        if items.lists is None:
+            firsts = pa.array([found[0] if found else None for found in parts], pa.string())
+            items = _Items(items.start, firsts.take(groups.codes), None)
+        else:
+            split = pa.array(parts, pa.list_(pa.string())).take(groups.codes)
+            parents = pc.list_parent_indices(items.lists).to_numpy()
+            lengths = np.bincount(parents, pc.list_value_length(split).to_numpy(), len(items.lists)).astype(np.int64)
+            items = _Items(items.start, split.flatten(), _lists(lengths, split.flatten(), items.lists.is_null()))
+        if self._field.type == "url" and "_url" in self._raw.column_names:
+            bases = self._raw["_url"].take(items.rows(np.arange(len(items.texts)))).to_pylist()
+            links = [link and absolute(link, base) for link, base in zip(items.texts.to_pylist(), bases, strict=True)]
+            return _Items(items.start, pa.array(links, pa.string()), items.lists)
+        return items
+
+    def typed(
+        self, chunks: list[_Items], table: Table, remembered: Format | None, witness: Callable[[], pa.Array] | None
+    ) -> tuple[list[pa.Array], Format | None]:
+        evidence: Counter[str] = Counter()
+        groups = None
+        for chunk in chunks:
+            groups = self._groups(chunk, table)
+            step = len(groups.examples) // EVIDENCE + 1
+            evidence.update(dict(zip(groups.examples[::step], groups.sizes[::step], strict=True)))
+        reader = reader_for(evidence, self._field, table.locale, table.timezone, remembered)
+        conventions = reader.best()
+        if len(conventions) > 1:
+            witnessed = _witnessed(reader, conventions, chunks, witness() if witness and not self._field.many else None)
+            conventions = witnessed or [c for c in conventions if c in reader.expected()][:1] or conventions
+        arrays = [
+            self._values(
+                chunk, groups if groups and chunk is chunks[-1] else self._groups(chunk, table), reader, conventions
+            )
+            for chunk in chunks
+        ]
+        return arrays, reader.format(conventions[0] if len(conventions) == 1 else None)
+
+    def _groups(self, chunk: _Items, table: Table) -> Groups:
+        texts = chunk.texts.fill_null("")
+        if self._field.type in NUMBER_TYPES:
+            return group_by_shape(texts, self._field.type, table.locale)
+        return group_by(texts, texts)
+
+    def _values(self, chunk: _Items, groups: Groups, reader: Reader, conventions: list[str]) -> pa.Array:
+        values = [reader.value(text, conventions[0]) for text in groups.examples]
+        for other in conventions[1:]:
+            values = [
+                value if value == reader.value(text, other) else reader.ambiguity
+                for text, value in zip(groups.examples, values, strict=True)
+            ]
+        self._note_misfits(chunk, groups, values)
+        values = [None if isinstance(value, Unfit) else value for value in values]
+        kind = ITEM_TYPES[self._field.type]
+        if not isinstance(reader, NumberReader):
+            return chunk.nest(pa.array(values, kind).take(groups.codes))
+        plans = {}
+        for code, text in enumerate(groups.examples):
+            if values[code] is not None and groups.sizes[code] > 1 and is_regular(text, reader.type, reader.locale):
+                written = take_apart(text, reader.locale)
+                assert isinstance(written, Written)
+                plans[code], values[code] = plan_for(text, written, conventions[0], reader.is_negative(written)), None
+        array = gather(groups, plans, kind)
+        if any(value is not None for value in values):
+            array = pc.coalesce(array, pa.array(values, kind).take(groups.codes))
+        return chunk.nest(array)
+
+    def _note_misfits(self, chunk: _Items, groups: Groups, results: "list[object] | list[list[str] | Unfit]") -> None:
+        problems = [result.problem if isinstance(result, Unfit) else None for result in results]
+        if not any(problems):
+            return
+        items = np.flatnonzero(np.array([problem is not None for problem in problems])[groups.codes])
+        rows = chunk.rows(items)
+        has = self._raw.column_names
+        columns = [
+            pa.repeat(self._name, len(items)),
+            self._raw["_url"].take(rows) if "_url" in has else pa.nulls(len(items)),
+            self._raw["_position"].take(rows) if "_position" in has else pa.array(rows),
+            groups.texts.take(items),
+            pa.array(problems, pa.string()).take(groups.codes[items]),
+        ]
+        self.misfits.append(pa.table(columns, names=MISFITS.names).cast(MISFITS))
+
+
+def _witnessed(reader: Reader, conventions: list[str], chunks: list[_Items], landed: pa.Array | None) -> list[str]:
+    """The one convention under which most known rows keep the values that they landed with, if there is one."""
+    if landed is None:
+        return []
+    known = pc.indices_nonzero(landed.is_valid())
+    known = known.take(np.arange(0, len(known), len(known) // WITNESSES + 1))
+    texts = pa.chunked_array([chunk.texts for chunk in chunks]).take(known).to_pylist()
+    votes: Counter[str] = Counter()
+    telling = 0
+    for text, value in zip(texts, landed.take(known).to_pylist(), strict=True):
+        values = [reader.value(text, convention) for convention in conventions]
+        if len(set(values)) > 1:
+            telling += 1
+            votes.update(convention for convention, read in zip(conventions, values, strict=True) if read == value)
+    winners = [convention for convention, count in votes.items() if 2 * count > telling]
+    return winners if len(winners) == 1 else []
