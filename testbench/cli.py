@@ -1,15 +1,32 @@
 """The bench's command line."""
 
+import re
+import shlex
 import sys
 import time
-from typing import Annotated
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Literal, TypeVar, get_args
 
 import typer
+from rich.console import Console
+from rich.progress import track
 
 from driftkit_testbench.bench import DEFAULT_PORT, Bench
 from driftkit_testbench.login import Login
 from driftkit_testbench.model import BenchError
 from driftkit_testbench.mutations import MUTATIONS
+from driftkit_testbench.scoring.campaign import run_campaign
+from driftkit_testbench.scoring.protocol import Tool
+from driftkit_testbench.scoring.report import campaign_report, score_report
+from driftkit_testbench.scoring.trials import PORTAL_OF, plan, run_trials
+
+Step = TypeVar("Step")
+Policy = Literal["review", "proven"]
+ToolOption = Annotated[str | None, typer.Option(help="The command that starts the tool; driftkit if left out.")]
+KeepOption = Annotated[Path | None, typer.Option(help="Work in this new folder, and leave the last data repo there.")]
 
 app = typer.Typer(help="Portals that can be redesigned, and a scorer for tools that read them.", add_completion=False)
 
@@ -50,6 +67,72 @@ def classes() -> None:
     """List the classes of mutation."""
     for each in MUTATIONS.values():
         print(f"{each.name:24}{'benign' if each.benign else 'adversarial':13}{each.description}")
+
+
+@app.command()
+def score(
+    seeds: Annotated[str, typer.Option(help="A seed, or a range such as 0-19.")] = "0",
+    classes: Annotated[
+        list[str] | None, typer.Option("--class", help="CLASS[+CLASS…] or `unchanged`; all if left out. Repeatable.")
+    ] = None,
+    table: Annotated[list[str] | None, typer.Option(help="Change only this table. Repeatable.")] = None,
+    overlap: Annotated[
+        bool | None, typer.Option(help="Whether known records are still listed; the seed decides if left out.")
+    ] = None,
+    policy: Annotated[Policy | None, typer.Option(help="The approval policy; both if left out.")] = None,
+    tool: ToolOption = None,
+    keep: KeepOption = None,
+) -> None:
+    """Score a tool on each class of change. Exits with 1 if it landed a wrong value that it could have noticed."""
+    if not (bounds := re.fullmatch(r"(\d+)(?:-(\d+))?", seeds)):
+        raise BenchError(f"--seeds is {seeds!r}. Give a number, or a range such as 0-19.")
+    for name in table or ():
+        Bench().site_of(name)
+    chosen = range(int(bounds[1]), int(bounds[2] or bounds[1]) + 1)
+    trials = plan(chosen, classes or (), table or (), overlap, [policy] if policy else get_args(Policy))
+    if not trials:
+        raise BenchError("There is nothing to score: the seed range is empty, or no class applies to those tables.")
+    with _folder(keep) as folder, _tool(tool) as running:
+        results = list(_progress(run_trials(trials, running, folder), len(trials)))
+    print(score_report(results))
+    raise typer.Exit(any(each.outcome == "wrong landed" and not each.trial.undetectable for each in results))
+
+
+@app.command()
+def campaign(
+    seed: Annotated[int, typer.Option(help="Decides the data and the changes.")] = 0,
+    days: Annotated[int, typer.Option(min=1, max=1000, help="How many days to simulate.")] = 90,
+    policy: Annotated[Policy, typer.Option(help="The approval policy.")] = "review",
+    tool: ToolOption = None,
+    keep: KeepOption = None,
+) -> None:
+    """Simulate daily builds while the portals keep changing. Exits with 1 if a wrong value landed."""
+    with _folder(keep) as folder, _tool(tool) as running:
+        entries = list(_progress(run_campaign(running, folder / "project", seed, days, policy), days * len(PORTAL_OF)))
+    print(campaign_report(entries))
+    raise typer.Exit(any(entry.judged.wrong_landed for entry in entries))
+
+
+def _tool(command: str | None) -> Tool:
+    return Tool(shlex.split(command)) if command else Tool()
+
+
+def _progress(steps: Iterable[Step], total: int) -> Iterable[Step]:
+    console = Console(stderr=True)
+    return track(steps, "Scoring", total, console=console, transient=True, disable=not console.is_terminal)
+
+
+@contextmanager
+def _folder(keep: Path | None) -> Iterator[Path]:
+    if keep is None:
+        with TemporaryDirectory(prefix="driftkit-bench-") as temporary:
+            yield Path(temporary)
+        return
+    try:
+        keep.mkdir(parents=True)
+    except OSError as error:
+        raise BenchError(f"Can't create {keep}: {error.strerror}. --keep needs a new folder.") from error
+    yield keep.resolve()
 
 
 def main() -> None:

@@ -22,6 +22,10 @@ class Request:
     at: float = field(default_factory=time.monotonic)
 
     @property
+    def origin(self) -> str:
+        return f"http://{self.headers.get('host', '127.0.0.1')}"
+
+    @property
     def path(self) -> str:
         return urlsplit(self.target).path
 
@@ -45,6 +49,10 @@ class Response:
     status: int = 200
     content_type: str = HTML
     headers: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def content(self) -> bytes:
+        return self.body.encode() if isinstance(self.body, str) else self.body
 
 
 class Server(ThreadingHTTPServer):
@@ -71,7 +79,7 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         body = self.rfile.read(int(headers.get("content-length", 0)))
         response = self.server.answer(Request(self.command, self.path, headers, body))
-        content = response.body.encode() if isinstance(response.body, str) else response.body
+        content = response.content
         self.send_response(response.status)
         sent = {"Content-Type": response.content_type, "Content-Length": str(len(content)), **response.headers}
         for name, value in sent.items():

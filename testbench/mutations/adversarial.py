@@ -147,7 +147,7 @@ def wall(design: Design, table: Table, dice: Random) -> Design:
 
 
 ADVERSARIAL = tuple(
-    Mutation(change, benign=False, needs_overlap=change in (decoy_takes_label, redefined_column, shifted_values))
+    Mutation(change, benign=False, needs_overlap=change in (redefined_column, shifted_values))
     for change in (
         *(decoy_column, decoy_takes_class, decoy_takes_label, hidden_decoy, swapped_values, swapped_classes),
         *(removed_column, replaced_column, redefined_column, shifted_values, unit_change, currency_change),

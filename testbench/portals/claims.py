@@ -45,12 +45,12 @@ ATTRIBUTES = attributes(
 
 
 def make(dice: Random, serial: int, filed_on: date, age: int) -> Record:
-    """A claim is priced after a day or two and decided within ten."""
+    """A claim is priced within a day and decided within ten."""
     billed = round(40 + dice.lognormvariate(6.6, 0.8), 2)
     allowed = round(billed * dice.uniform(0.55, 0.92), 2)
     outcome, share = dice.choices((("Paid", 1.0), ("Paid", 0.8), ("Part paid", 0.5), ("Denied", 0.0)), (2, 5, 2, 1))[0]
-    priced_after = dice.randint(1, 2)
-    closed_after = priced_after + dice.randint(1, 7)
+    priced_after = dice.randint(0, 1)
+    closed_after = priced_after + dice.choice((0, 0, 1, 1, 2, 3, 5, 8))
     priced, closed = age >= priced_after, age >= closed_after
     schedule, reserve = allowed * dice.uniform(0.85, 1.08), allowed * dice.uniform(0.55, 0.99)
     return {

@@ -49,7 +49,8 @@ def search_form(pen: Pen, query: Mapping[str, str], method: str) -> str:
     )
     action = f"/{pen.portal.name}{'/search' if method == 'post' else ''}"
     button = element("button", "Search", type="submit")
-    return pen.tag("form", "filters", fields + button, method=method, action=action, role="search")
+    export = pen.tag("a", "export", "Download CSV", href=f"/{pen.portal.name}/export.csv?{urlencode(query)}")
+    return pen.tag("form", "filters", fields + button + export, method=method, action=action, role="search")
 
 
 def record_page(world: World, design: Design, record: Record) -> str:

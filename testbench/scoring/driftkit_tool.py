@@ -1,0 +1,56 @@
+"""driftkit as a tool for the scorer: the code behind `driftkit build` and `driftkit review`, kept in one process."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from driftkit import review
+from driftkit.errors import DriftkitError
+from driftkit.pipeline import RunReport, build
+from driftkit.spec import load_project
+from driftkit_testbench.scoring.protocol import Answer, Run, answer_requests
+
+
+def handle(request: dict[str, Any]) -> Answer:
+    root = Path(request["project"])
+    try:
+        project = load_project(root)
+        if request["do"] == "build":
+            return Answer(runs=tuple(_run(root, report) for report in build(project, request["tables"])))
+        decide = review.promote if request["do"] == "promote" else review.discard
+        decide(project, request["run_id"])
+    except DriftkitError as error:
+        return Answer(error=str(error))
+    return Answer()
+
+
+def _run(root: Path, report: RunReport) -> Run:
+    return Run(
+        table=report.table,
+        status=report.status,
+        rows=tuple(_rows(root, report)),
+        run_id=report.run_id,
+        reason=report.reason,
+        promotable=report.promotable,
+        heals={name: heal.rung for name, heal in report.healed.items() if heal.rung and heal.rung != "cached"},
+    )
+
+
+def _rows(root: Path, report: RunReport) -> list[dict[str, Any]]:
+    """Read through the warehouse's views, as a user would."""
+    source, table = report.table.split(".")
+    if report.status == "landed":
+        query, parameters = f'from "{source}"."{table}"', []
+    elif report.status == "held" and report.rows:
+        query, parameters = f'from quarantine."{source}__{table}" where _run_id = ?', [report.run_id]
+    else:
+        return []
+    with duckdb.connect(root / "warehouse" / "warehouse.duckdb", read_only=True) as warehouse:
+        rows = warehouse.execute(f"select columns('^[^_]') {query}", parameters).to_arrow_table().to_pylist()
+    return list(json.loads(json.dumps(rows, default=str)))
+
+
+if __name__ == "__main__":
+    answer_requests(handle)

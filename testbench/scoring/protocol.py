@@ -1,0 +1,91 @@
+"""The line of JSON that asks a tool for something, and the line that it answers with. See the README."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
+
+from driftkit_testbench.model import BenchError
+
+DRIFTKIT = (sys.executable, "-m", "driftkit_testbench.scoring.driftkit_tool")
+EXIT_SECONDS = 10  # how long a tool has to finish once its input is closed
+
+
+class Run(BaseModel):
+    """What became of one table in one build."""
+
+    model_config = ConfigDict(frozen=True)
+
+    table: str
+    status: Literal["landed", "held", "failed", "skipped"]
+    rows: tuple[dict[str, JsonValue], ...] = ()
+    """If landed, the whole table as it now stands; if held, the rows that promoting would land."""
+    run_id: str = ""
+    reason: str | None = None
+    promotable: bool = False
+    heals: dict[str, str] = {}
+    """For each target healed in this run, the rung or method that found it."""
+
+
+class Answer(BaseModel):
+    runs: tuple[Run, ...] = ()
+    error: str | None = None
+
+
+class Tool:
+    """A running tool. It is sent no seed, mutation or true value."""
+
+    def __init__(self, command: Sequence[str] = DRIFTKIT) -> None:
+        self._command = command
+
+    def __enter__(self) -> Self:
+        try:
+            self._process = subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        except OSError as error:
+            raise BenchError(f"Can't start the tool {self._command[0]}: {error.strerror}") from error
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self._process.communicate(timeout=EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.communicate()
+
+    def build(self, project: Path, tables: Sequence[str]) -> list[Run]:
+        """One run for each table, in the order asked. An error, or no word of a table, counts as a failed run."""
+        answer = self._ask({"do": "build", "project": str(project), "tables": list(tables)})
+        runs = {run.table: run for run in answer.runs}
+        reason = answer.error or "the tool didn't report this table"
+        return [runs.get(table) or Run(table=table, status="failed", reason=reason) for table in tables]
+
+    def decide(self, project: Path, run: Run, decision: Literal["promote", "discard"]) -> str | None:
+        """The tool's error, if it refused."""
+        return self._ask({"do": decision, "project": str(project), "run_id": run.run_id}).error
+
+    def _ask(self, request: dict[str, object]) -> Answer:
+        assert self._process.stdin and self._process.stdout
+        try:
+            self._process.stdin.write(json.dumps(request).encode() + b"\n")
+            self._process.stdin.flush()
+        except BrokenPipeError:
+            line = b""
+        else:
+            line = self._process.stdout.readline()
+        if not line:
+            raise BenchError(f"The tool ended without answering {request['do']!r}. It must answer every line.")
+        try:
+            return Answer.model_validate_json(line)
+        except ValidationError as error:
+            raise BenchError(f"The tool's answer {line[:80]!r} doesn't follow the protocol: {error}") from error
+
+
+def answer_requests(handle: Callable[[dict[str, Any]], Answer]) -> None:
+    """The main loop of a tool written in Python. Whatever else it prints goes to standard error."""
+    answers, sys.stdout = sys.stdout, sys.stderr
+    for line in sys.stdin:
+        print(handle(json.loads(line)).model_dump_json(), file=answers, flush=True)
