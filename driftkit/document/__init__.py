@@ -1,7 +1,7 @@
 """One parsed page: its text, roles and labels. HTML, JSON, XML, CSV and XLSX all show as the same kind of tree."""
 
 from driftkit.document.base import Column, Document, LazyNodes, Number, Records
-from driftkit.document.grid import Grid, caption, cell_of, cells_of, header_of, row_of, table_of
+from driftkit.document.grid import Grid, caption, cell_of, cells_of, header_of, row_of, table_of, twins_of
 from driftkit.document.labels import accessible_name, headings_of, label_of, role
 from driftkit.document.page import Page, UnreadablePage
 from driftkit.document.parse import parse
@@ -38,4 +38,5 @@ __all__ = [
     "structured",
     "table_of",
     "text",
+    "twins_of",
 ]

@@ -1,6 +1,7 @@
 """Tables and ARIA grids as columns: which cell stands where, and under which header."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 
 from driftkit.document.visible import CONTROLS, Node, children, hides, lineage, text
@@ -8,6 +9,7 @@ from driftkit.document.visible import CONTROLS, Node, children, hides, lineage, 
 MAX_SPAN = 1000  # the HTML standard's cap on colspan
 _TABLE_ROLES = ("table", "grid", "treegrid")
 _CELL_ROLES = ("cell", "gridcell", "columnheader", "rowheader")
+_ROW_INDEXES = ("aria-rowindex", "row-index", "data-rowindex")
 _CELLS = ",".join(f"[role={role}]" for role in _CELL_ROLES)
 _ICON_CLASS = re.compile(r"(?:^|[\s_-])(?:icons?|symbols?|sr-only|visually-?hidden|screen-reader|tooltip)(?:$|[\s_-])")
 _SORT_CLASS = re.compile(r"sort|order", re.I)
@@ -39,6 +41,37 @@ def cells_of(row: Node) -> list[Node]:
         return [child for child in row.iter() if child.tag in ("td", "th")]
     own = [cell for cell in row.css(_CELLS) if (around := row_of(cell)) is not None and around.mem_id == row.mem_id]
     return own or children(row)
+
+
+def _row_index(row: Node) -> tuple[str, str] | None:
+    attributes = row.attributes
+    return next(((name, index) for name in _ROW_INDEXES if (index := attributes.get(name))), None)
+
+
+def parts_of_rows(rows: Sequence[Node]) -> list[list[Node]]:
+    """For each row, all the elements that show it: a grid with pinned columns splits a row among its panes."""
+    grid = None
+    if rows and _row_index(rows[0]):
+        grid = next((at for at in lineage(rows[0]) if _role(at) in _TABLE_ROLES), None)
+    parts: dict[tuple[str, str], list[Node]] = {}
+    for part in () if grid is None else grid.css(":is([role=row],tr):has(*)"):
+        # A grid nested in a row counts its own rows from the start again.
+        if (index := _row_index(part)) and part.parent is not None and row_of(part.parent) is None:
+            parts.setdefault(index, []).append(part)
+    found = [parts.get(index, []) if (index := _row_index(row)) else [] for row in rows]
+    return [
+        same if any(part.mem_id == row.mem_id for part in same) and _in_separate_panes(same) else [row]
+        for row, same in zip(rows, found, strict=True)
+    ]
+
+
+def _in_separate_panes(parts: list[Node]) -> bool:
+    return len({part.parent.mem_id for part in parts if part.parent is not None}) == len(parts)
+
+
+def twins_of(row: Node) -> list[Node]:
+    """The other parts of a row that a grid splits among panes."""
+    return [part for part in parts_of_rows([row])[0] if part.mem_id != row.mem_id]
 
 
 def _number(cell: Node, name: str) -> int | None:

@@ -10,8 +10,10 @@ from selectolax.lexbor import LexborHTMLParser
 from driftkit.document import limits
 from driftkit.document.base import Document, Records
 from driftkit.document.css import Rows, compile_css, query
+from driftkit.document.grid import parts_of_rows
 from driftkit.document.html_records import HtmlRecords, Match, NoRecords, css_matches
 from driftkit.document.page import Page, UnreadablePage
+from driftkit.document.split_records import SplitRecords
 from driftkit.document.styles import mark_hidden
 from driftkit.document.visible import Node, children, lineage
 from driftkit.spec.selector import Selector
@@ -26,12 +28,58 @@ def tree_of(markup: str) -> Node:
     return root
 
 
-class HtmlDocument(Document):
+class TreeDocument(Document):
+    """Applies CSS and XPath to a document's tree."""
+
+    @cached_property
+    def _mirror(self) -> "Mirror":
+        from driftkit.document.xpath import Mirror  # lxml is loaded only for XPath
+
+        return Mirror(self.root, self.url)
+
+    def _matches(self, selector: Selector, rows: Rows) -> list[list[Match]]:
+        if selector.kind == "css":
+            return css_matches(selector.text, rows)
+        if selector.kind == "xpath":
+            return [self._mirror.find(selector.text, row) for row in rows.nodes]
+        raise UnreadablePage(
+            f"{self.url} is {self.kind.upper()}, but the selector {selector.text!r} is for JSON. "
+            "If the JSON is inside the page, name its script with `embedded`."
+        )
+
+    def records(self, rows: Selector | None) -> Records:
+        return self.records_at([self.root] if rows is None else self.select(rows))
+
+    def records_at(self, nodes: list[Node]) -> Records:
+        if not nodes:
+            return NoRecords()
+        parts = parts_of_rows(nodes)
+        split = any(len(row) > 1 for row in parts)
+        return SplitRecords(nodes, parts, self._matches) if split else HtmlRecords(nodes, self._matches)
+
+    def select(self, selector: Selector, within: Node | None = None) -> list[Node]:
+        if selector.kind == "json":
+            return []
+        if within is None and selector.kind == "css":
+            css, *others = compile_css(selector.text)
+            if not (others or css.anchored or css.attribute):
+                return query(self.root, css.query)
+        [matches] = self._matches(selector, Rows([within or self.root]))
+        return list({node.mem_id: node for node, _ in matches}.values())
+
+    def values(self, selector: Selector, within: Node | None = None) -> list[str]:
+        if selector.kind == "json":
+            return []
+        values: list[str] = HtmlRecords([within or self.root], self._matches).column(selector, many=True).values[0]
+        return values
+
+
+class HtmlDocument(TreeDocument):
     kind = "html"
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)
-        markup = page.text()
+        markup = self.decode()
         limits.check_markup(page.url, markup)
         self._root = tree_of(markup)
         limits.check_tree(page.url, self._root)
@@ -48,42 +96,6 @@ class HtmlDocument(Document):
             with suppress(ValueError):  # a browser ignores a malformed one too
                 return urljoin(super().base_url, (base.attributes["href"] or "").strip())
         return super().base_url
-
-    @cached_property
-    def _mirror(self) -> "Mirror":
-        from driftkit.document.xpath import Mirror  # lxml is loaded only for XPath
-
-        return Mirror(self._root, self.url)
-
-    def _matches(self, selector: Selector, rows: Rows) -> list[list[Match]]:
-        if selector.kind == "css":
-            return css_matches(selector.text, rows)
-        if selector.kind == "xpath":
-            return [self._mirror.find(selector.text, row) for row in rows.nodes]
-        raise UnreadablePage(
-            f"{self.url} is HTML, but the selector {selector.text!r} is for JSON. "
-            "If the JSON is inside the page, name its script with `embedded`."
-        )
-
-    def records(self, rows: Selector | None) -> Records:
-        nodes = [self._root] if rows is None else self.select(rows)
-        return HtmlRecords(nodes, self._matches) if nodes else NoRecords()
-
-    def select(self, selector: Selector, within: Node | None = None) -> list[Node]:
-        if selector.kind == "json":
-            return []
-        if within is None and selector.kind == "css":
-            css, *others = compile_css(selector.text)
-            if not (others or css.anchored or css.attribute):
-                return query(self._root, css.query)
-        [matches] = self._matches(selector, Rows([within or self._root]))
-        return list({node.mem_id: node for node, _ in matches}.values())
-
-    def values(self, selector: Selector, within: Node | None = None) -> list[str]:
-        if selector.kind == "json":
-            return []
-        values: list[str] = HtmlRecords([within or self._root], self._matches).column(selector, many=True).values[0]
-        return values
 
     def selector_for(self, node: Node, within: Node | None = None) -> Selector:
         steps = []

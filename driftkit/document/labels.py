@@ -14,14 +14,14 @@ _ROLES = {
     **dict.fromkeys(("thead", "tbody", "tfoot"), "rowgroup"),
     **dict.fromkeys(("fieldset", "details"), "group"),
     **{tag: tag for tag in names("article button caption dialog figure form img main option table time")},
-    **{"aside": "complementary", "dd": "definition", "dt": "term", "footer": "contentinfo", "header": "banner"},
-    **{"li": "listitem", "nav": "navigation", "output": "status", "p": "paragraph", "progress": "progressbar"},
-    **{"section": "region", "select": "combobox", "summary": "button", "td": "cell", "textarea": "textbox"},
+    "aside": "complementary", "dd": "definition", "dt": "term", "footer": "contentinfo", "header": "banner",
+    "li": "listitem", "nav": "navigation", "output": "status", "p": "paragraph", "progress": "progressbar",
+    "section": "region", "select": "combobox", "summary": "button", "td": "cell", "textarea": "textbox",
     "tr": "row",
 }
 _INPUT_ROLES = {
     **dict.fromkeys(("button", "submit", "reset", "image"), "button"),
-    **{"checkbox": "checkbox", "radio": "radio", "range": "slider", "number": "spinbutton", "search": "searchbox"},
+    "checkbox": "checkbox", "radio": "radio", "range": "slider", "number": "spinbutton", "search": "searchbox",
     "hidden": None,
 }
 _NAMED_BY_CONTENT = names("button cell columnheader gridcell heading link menuitem option rowheader tab term")

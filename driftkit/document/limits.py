@@ -18,10 +18,8 @@ _CONTAINERS = ("table", "ul", "ol", "dl")
 _TOO_DEEP = ">".join("*" * (MAX_DEPTH + 1))
 
 
-def too_deep(url: str) -> LimitExceeded:
-    return LimitExceeded(
-        f"{url} nests more than {MAX_DEPTH} deep, which is the limit. Check that it is the right page."
-    )
+def too_deep(url: str, limit: int = MAX_DEPTH) -> LimitExceeded:
+    return LimitExceeded(f"{url} nests more than {limit} deep, which is the limit. Check that it is the right page.")
 
 
 def check_count(url: str, nodes: int) -> None:

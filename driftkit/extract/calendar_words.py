@@ -57,7 +57,9 @@ def language(name: str) -> Language:
         named = locale.day_periods["format"][width]
         periods |= {_word(named[half]): half for half in ("am", "pm") if half in named}
     patterns = [*locale.date_formats.values(), *locale.time_formats.values(), *locale.datetime_formats.values()]
-    literals = re.sub(r"%\(\w+\)s|\{\d\}|'", " ", " ".join(each if isinstance(each, str) else each.format for each in patterns))
+    literals = re.sub(
+        r"%\(\w+\)s|\{\d\}|'", " ", " ".join(each if isinstance(each, str) else each.format for each in patterns)
+    )
     fillers = {_word(word) for word in re.findall(r"[^\s\d.,:/()\[\]،-]+", literals)} | set(_FILLERS)
     words = sorted({*months, *weekdays, *periods, *fillers} - {""}, key=lambda word: (-len(word), word))
     known = "|".join(map(_bounded, words))

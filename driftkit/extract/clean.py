@@ -4,9 +4,8 @@ import importlib
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import regex
@@ -16,6 +15,7 @@ from driftkit.extract.reader import Unfit
 from driftkit.extract.words import is_null_word
 from driftkit.spec import Field
 from driftkit.spec.field import Clean
+from driftkit.spec.sql import sandbox
 
 REGEX_SECONDS = 1.0  # for one value; a sound expression takes microseconds
 SQL_SECONDS = 30.0  # for one batch of values
@@ -87,20 +87,10 @@ def _regex(pattern: str, to: str | None, text: str) -> Cleaned:
     return _NO_MATCH if found is None else [found[1 if found.re.groups else 0] or ""]
 
 
-@cache
-def _database() -> Any:
-    import duckdb
-
-    closed = dict.fromkeys(
-        ("enable_external_access", "autoinstall_known_extensions", "autoload_known_extensions"), False
-    )
-    return duckdb.connect(config={**closed, "threads": 1, "memory_limit": "1GB", "lock_configuration": True})
-
-
 def _sql(expression: str, texts: list[str]) -> list[Cleaned]:
     import duckdb
 
-    with _database().cursor() as cursor:
+    with sandbox() as cursor:
         timer = threading.Timer(SQL_SECONDS, cursor.interrupt)
         timer.start()
         try:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urljoin
 
-from driftkit.document import Column, Document, LazyNodes, Node, Number, Records
+from driftkit.document import Column, Document, LazyNodes, Node, Number, Records, UnreadablePage
 from driftkit.extract.words import is_null_word
 from driftkit.spec import Field, Selector, Table
 
 _LINK_ATTRIBUTE = re.compile(r"[(@](?:href|src)\)?$")
-_THREE_DECIMALS = re.compile(r"-?\d{1,3}\.\d{3}")
+_THREE_DECIMALS = re.compile(r"(-?\d{1,3}\.\d{3})(%?)")
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def read(document: Document, table: Table, selectors: Selectors) -> PageText:
         else:
             of_rows[name] = records.column(selector, spec.many)
 
-    filler = records.filler(list(of_rows.values())) if selectors.rows else set()
+    filler = records.filler(list(of_rows.values())) if selectors.rows and len(records) else set()
     kept = [place for place in range(len(records)) if place not in filler] if filler else None
     count = len(records) - len(filler)
     columns: dict[str, list[Any]] = {}
@@ -80,6 +80,11 @@ def read(document: Document, table: Table, selectors: Selectors) -> PageText:
         else:
             given = document.page.inputs.get(spec.input) if spec.input else None
             values = [[given] if given and spec.many else given or None] * count
+        if document.garbled and any("\ufffd" in str(value) for value in values):
+            raise UnreadablePage(
+                f"{document.url} declares no encoding and isn't UTF-8, so letters of {name} would be lost. "
+                "Set the source's encoding, such as encoding: windows-1252."
+            )
         columns[name] = _finish(values, spec, selectors.fields.get(name), document)
     return PageText(count, columns, _at(records.nodes, kept), cells, pictures)
 
@@ -120,4 +125,5 @@ def absolute(link: str, base: str) -> str:
 
 def _unmistakable(value: str) -> str:
     """A stored 1.234 becomes 1.2340, which no locale reads as a thousand and more."""
-    return value + "0" if isinstance(value, Number) and _THREE_DECIMALS.fullmatch(value) else value
+    found = _THREE_DECIMALS.fullmatch(value) if isinstance(value, Number) else None
+    return f"{found[1]}0{found[2]}" if found else value

@@ -1,0 +1,151 @@
+"""What JSON, XML and sheets share: they are read from their own values, and shown as HTML only for healing."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from html import escape
+from typing import Any
+
+from driftkit.document import limits
+from driftkit.document.base import Column, LazyNodes, Records
+from driftkit.document.html import TreeDocument, tree_of
+from driftkit.document.visible import Node, lineage
+from driftkit.spec.selector import Selector
+
+_MAX_LEVELS = limits.MAX_DEPTH // 2 - 2  # each level of data is two of markup
+
+
+@dataclass(eq=False)
+class Item:
+    """A value's place in its document. Its key is a name in an object, or an index in a list."""
+
+    value: Any
+    key: str | int = ""
+    parent: "Item | None" = field(default=None, repr=False)
+    text: str = ""
+    children: list["Item"] = field(default_factory=list, repr=False)
+
+    def add(self, value: Any, key: str | int, text: str = "") -> "Item":
+        self.children.append(Item(value, key, self, text))
+        return self.children[-1]
+
+    def walk(self) -> Iterator["Item"]:
+        pending = [self]
+        while pending:
+            yield (item := pending.pop())
+            pending.extend(reversed(item.children))
+
+    def path_from(self, top: "Item") -> list["Item"]:
+        """The items below `top`, down to this one."""
+        path = []
+        at: Item | None = self
+        while at is not None and at is not top and at.parent is not None:
+            path.append(at)
+            at = at.parent
+        return path[::-1]
+
+
+class DataDocument(TreeDocument):
+    """Objects show as definition lists and arrays as lists, so that keys are labels. CSS applies to that view."""
+
+    _item_tags = "dd,li"
+
+    @abstractmethod
+    def _is_native(self, selector: Selector) -> bool:
+        """Whether the selector applies to the values themselves, and not to the view."""
+
+    @abstractmethod
+    def _whole(self) -> list[Any]:
+        """The records of a table that names no rows."""
+
+    @abstractmethod
+    def _find_rows(self, selector: Selector) -> list[Any]: ...
+
+    @abstractmethod
+    def _find_texts(self, selector: Selector, record: Any) -> list[str]: ...
+
+    @abstractmethod
+    def _find_items(self, selector: Selector, within: Item) -> list[Item]: ...
+
+    @abstractmethod
+    def _outline(self) -> Item: ...
+
+    def _markup(self, item: Item, level: int = 0) -> str:
+        if level > _MAX_LEVELS:
+            raise limits.too_deep(self.url, _MAX_LEVELS)
+        if not item.children:
+            return escape(item.text)
+        parts = []
+        for child in item.children:
+            inner, name = self._markup(child, level + 1), escape(str(child.key))
+            parts.append(
+                f"<li>{inner}</li>" if isinstance(child.key, int) else f'<dt>{name}</dt><dd class="{name}">{inner}</dd>'
+            )
+        tag = "ul" if isinstance(item.children[0].key, int) else "dl"
+        return f"<{tag}>{''.join(parts)}</{tag}>"
+
+    @cached_property
+    def _top(self) -> Item:
+        top = self._outline()
+        limits.check_count(self.url, sum(1 for _ in top.walk()))
+        return top
+
+    @cached_property
+    def root(self) -> Node:
+        return tree_of(f"<!doctype html><body>{self._markup(self._top)}")
+
+    @cached_property
+    def _nodes(self) -> dict[Item, Node]:
+        return dict(zip(self._top.walk(), self.root.css(f"body,{self._item_tags}"), strict=True))
+
+    @cached_property
+    def _items(self) -> dict[int, Item]:
+        return {node.mem_id: item for item, node in self._nodes.items()}
+
+    def _item_at(self, node: Node | None) -> Item:
+        around = () if node is None else lineage(node)
+        return next((self._items[at.mem_id] for at in around if at.mem_id in self._items), self._top)
+
+    def records(self, rows: Selector | None) -> Records:
+        if rows is None:
+            return DataRecords(self, self._whole(), LazyNodes(self._whole_nodes))
+        if self._is_native(rows):
+            return DataRecords(self, self._find_rows(rows), LazyNodes(lambda: self._row_nodes(rows)))
+        nodes = self.select(rows)
+        return DataRecords(self, [self._item_at(node).value for node in nodes], LazyNodes(lambda: nodes))
+
+    def _whole_nodes(self) -> list[Node]:
+        return [self.root]
+
+    def _row_nodes(self, rows: Selector) -> list[Node]:
+        nodes, count = self.select(rows), len(self._find_rows(rows))
+        return nodes if len(nodes) == count else [self.root] * count  # computed rows stand nowhere in the document
+
+    def select(self, selector: Selector, within: Node | None = None) -> list[Node]:
+        if not self._is_native(selector):
+            return super().select(selector, within)
+        return [self._nodes[item] for item in self._find_items(selector, self._item_at(within))]
+
+    def values(self, selector: Selector, within: Node | None = None) -> list[str]:
+        if not self._is_native(selector):
+            return super().values(selector, within)
+        whole = within is None or within.tag == "html"
+        records = self._whole() if whole else [self._item_at(within).value]
+        return [text for record in records for text in self._find_texts(selector, record)]
+
+
+class DataRecords(Records):
+    def __init__(self, document: DataDocument, records: list[Any], nodes: LazyNodes) -> None:
+        self._document, self._records, self.nodes = document, records, nodes
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def column(self, selector: Selector, many: bool = False) -> Column:
+        document = self._document
+        if not document._is_native(selector):
+            return document.records_at(list(self.nodes)).column(selector, many)
+        found = [document._find_texts(selector, record) for record in self._records]
+        nodes = LazyNodes(lambda: [next(iter(document.select(selector, row)), None) for row in self.nodes])
+        return Column(list(found) if many else [texts[0] if texts else None for texts in found], nodes)

@@ -1,0 +1,74 @@
+"""CSV and XLSX, read as a list of objects whose keys are the column names, and shown as tables."""
+
+from html import escape
+from typing import Any
+
+from driftkit.document.base import Kind
+from driftkit.document.data import Item
+from driftkit.document.json_data import JsonDocument, key_text
+from driftkit.document.page import Page
+from driftkit.document.sheets import Lines, table_in
+from driftkit.document.visible import Node
+from driftkit.spec.selector import Selector
+
+
+class SheetDocument(JsonDocument):
+    """`[*]` is the first sheet's lines, and `"Sheet name"[*]` another's."""
+
+    _item_tags = "table,tbody > tr,td"
+
+    def __init__(self, page: Page, kind: Kind, sheets: dict[str, Lines]) -> None:
+        tables = {title: table_in(lines, page.url) for title, lines in sheets.items()}
+        self._names = {title: names for title, (names, _) in tables.items() if names}
+        super().__init__(page, {title: tables[title][1] for title in self._names})
+        self.kind = kind
+        self._first = next(iter(self._names), "")
+
+    def _in_sheet(self, selector: Selector) -> Selector:
+        if selector.text.lstrip().startswith(("[", "@")):
+            return Selector("json", f"{key_text(self._first)} | {selector.text}")
+        return selector
+
+    def _whole(self) -> list[Any]:
+        return self.data.get(self._first, [])  # type: ignore[no-any-return]
+
+    def _whole_nodes(self) -> list[Node]:
+        return [self._nodes[line] for sheet in self._top.children[:1] for line in sheet.children]
+
+    def _find_rows(self, selector: Selector) -> list[Any]:
+        return super()._find_rows(self._in_sheet(selector))
+
+    def _find_items(self, selector: Selector, within: Item) -> list[Item]:
+        find = super()._find_items
+        if within is not self._top:
+            return find(selector, within)
+        lines = (line for sheet in within.children[:1] for line in sheet.children)
+        return find(self._in_sheet(selector), within) or [cell for line in lines for cell in find(selector, line)]
+
+    def _outline(self) -> Item:
+        top = Item(self.data)
+        for title, names in self._names.items():
+            sheet = top.add(self.data[title], title)
+            for number, record in enumerate(sheet.value):
+                line = sheet.add(record, number)
+                for name in names:
+                    line.add(record.get(name, ""), name, record.get(name, ""))
+        return top
+
+    def _markup(self, item: Item, level: int = 0) -> str:
+        parts = []
+        for sheet in item.children:
+            header = "".join(f"<th>{escape(name)}</th>" for name in self._names[str(sheet.key)])
+            parts.append(f"<table><caption>{escape(str(sheet.key))}</caption><thead><tr>{header}</tr></thead><tbody>")
+            for line in sheet.children:
+                parts.append(f"<tr>{''.join(f'<td>{escape(cell.text)}</td>' for cell in line.children)}</tr>")
+            parts.append("</tbody></table>")
+        return "".join(parts)
+
+    def selector_for(self, node: Node, within: Node | None = None) -> Selector:
+        path = self._item_at(node).path_from(self._top)
+        return Selector("json", key_text(str(path[2].key))) if path[2:] else self.rows_selector_for(node)
+
+    def rows_selector_for(self, node: Node) -> Selector:
+        title = next((str(item.key) for item in self._item_at(node).path_from(self._top)), self._first)
+        return Selector("json", "[*]" if title == self._first else f"{key_text(title)}[*]")

@@ -1,0 +1,43 @@
+"""Rows that a grid splits among panes, as it does for pinned columns."""
+
+from collections.abc import Callable, Sequence
+
+from driftkit.document.base import Column, Records
+from driftkit.document.css import Rows
+from driftkit.document.html_records import HtmlRecords, Match
+from driftkit.document.visible import Node
+from driftkit.spec.selector import Selector
+
+
+class SplitRecords(Records):
+    """A field is looked for in the part that the rows' selector matched, and then in the row's other parts."""
+
+    def __init__(
+        self, nodes: list[Node], parts: list[list[Node]], matches: Callable[[Selector, Rows], list[list[Match]]]
+    ) -> None:
+        firsts: dict[int, list[Node]] = {}
+        for node, same in zip(nodes, parts, strict=True):
+            firsts.setdefault(same[0].mem_id, [node, *(part for part in same if part.mem_id != node.mem_id)])
+        rows = list(firsts.values())
+        self.nodes = [row[0] for row in rows]
+        self._panes = []
+        for pane in range(max(map(len, rows))):
+            places = [place for place, row in enumerate(rows) if pane < len(row)]
+            self._panes.append((places, HtmlRecords([rows[place][pane] for place in places], matches)))
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def column(self, selector: Selector, many: bool = False) -> Column:
+        first = self._panes[0][1].column(selector, many)
+        values, nodes, pictures = first.values, list(first.nodes), list(first.pictures)
+        for places, pane in self._panes[1:]:
+            column = pane.column(selector, many)
+            for at, place in enumerate(places):
+                if nodes[place] is None:
+                    values[place], nodes[place] = column.values[at], column.nodes[at]
+                    pictures += [place] * (at in column.pictures)
+        return Column(values, nodes, tuple(pictures))
+
+    def filler(self, columns: Sequence[Column]) -> set[int]:
+        return self._panes[0][1].filler(columns)
