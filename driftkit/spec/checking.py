@@ -192,7 +192,7 @@ def _path_of(location: KeyPath, root: Node) -> KeyPath:
 
 
 def _value_problems(failure: ValidationError, root: Node) -> Iterator[tuple[KeyPath, str]]:
-    best: dict[KeyPath, tuple[int, str]] = {}
+    best: dict[KeyPath, tuple[bool, str]] = {}
     for error in failure.errors(include_url=False):
         cause = error.get("ctx", {}).get("error")
         location = error["loc"][:-1] if error["type"] == "missing" else (*error["loc"], *getattr(cause, "path", ()))
@@ -204,7 +204,7 @@ def _value_problems(failure: ValidationError, root: Node) -> Iterator[tuple[KeyP
             text = "this is not a date; write it as year-month-day, such as 2026-11-01"
         else:
             text = str(cause) if error["type"] == "value_error" else error["msg"].lower()
-        best[path] = min(best.get(path, (2, "")), (other_member, text))
+        best[path] = min(best.get(path, (other_member, text)), (other_member, text))
     parents = {path[:end] for path in best for end in range(len(path))}
     for path, (other_member, text) in best.items():
         # Each member of a union complains. The one that the value was meant for gets furthest.

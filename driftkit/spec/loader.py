@@ -128,9 +128,10 @@ class _Loader:
 
         for name, path, text in findings(project, doubts):
             self.problems.append(trees[name].at(path).complaint(text))
-        for name in checked.keys() - project.sources.keys():
-            # Nothing of it is left, and the cause may be an unset variable, which is otherwise no error.
-            self.problems += checked[name].unset.values()
+        for name, result in checked.items():
+            # An unset variable is no error, unless the project's tables can't even be listed without it.
+            if not result.model or len(result.model.tables) < len(trees[name].at(("tables",)).entries):
+                self.problems += result.unset.values()
         if settings_tree and not self.problems:
             project = replace(project, unions=self._unions(project, settings_tree))
         if self.problems:

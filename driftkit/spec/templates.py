@@ -72,8 +72,9 @@ def compiled(text: str) -> "Template":
                 raise BadTemplate(f"there is no filter {node.name}; {suggest(node.name, FILTERS)}")
         parts = next(tree.find_all(nodes.Output), nodes.Output([])).nodes
         if len(parts) == 1:
-            tree = nodes.Template([nodes.Assign(nodes.Name("value", "store"), parts[0])]).set_lineno(1)
-        return _sandbox().from_string(tree.set_environment(_sandbox()))
+            tree.body = [nodes.Assign(nodes.Name("value", "store"), parts[0])]
+            tree.set_lineno(1).set_environment(_sandbox())
+        return _sandbox().from_string(tree)
     except (TemplateSyntaxError, RecursionError) as error:
         raise BadTemplate(f"this template can't be read: {error}; write it like {{{{ var('name') }}}}") from None
 

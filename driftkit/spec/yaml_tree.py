@@ -125,7 +125,7 @@ class _Builder:
 
     def document(self) -> Node:
         start = Place(self.file, 1, 1)
-        roots = []
+        roots: list[Node] = []
         for event in self.events:
             if isinstance(event, yaml.NodeEvent) and (root := self._node(event, (), start)).value is not None:
                 if roots:
@@ -226,16 +226,17 @@ def _syntax_problem(file: str, text: str, error: yaml.YAMLError) -> Problem:
         before = text[: found.start() if found else 0].split("\n")
         return Problem(file, len(before), len(before[-1]) + 1, "there is a control character here", "Delete it.")
     mark, lines = error.problem_mark, [*text.split("\n"), ""]
-    first = error.context_mark.line if error.context_mark and "flow" in (error.context or "") else mark.line
+    first = error.context_mark.line if error.context_mark and "block" not in (error.context or "") else mark.line
     for pattern, hint in (
         (r"^ *\t", "Indent with spaces: how these lines nest depends on the width of a tab."),
+        (r"^```", "Remove the Markdown fence around the YAML."),
         (r"^ *\xa0|:\xa0", "This line has a non-breaking space. Retype its spaces."),
         (r"[{,]\s*\w+:\s+#", _QUOTE_HASH),
         (r":\s+\{\{", _QUOTE_TEMPLATE),
         (r'"[^"]*\\[^"nt\\]', "Put text with backslashes in single quotes: '^\\d+$'"),
         (r"[“”‘’]", "Use straight quotes."),
     ):
-        for number in (first, mark.line):
+        for number in (first, mark.line, max(mark.line - 1, 0)):
             if number < len(lines) and (found := re.search(pattern, lines[number])):
                 return Problem(file, number + 1, found.end(), f"this is not valid YAML: {error.problem}", hint)
     opened = f" (from line {error.context_mark.line + 1})" if error.context_mark else ""

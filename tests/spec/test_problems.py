@@ -48,6 +48,8 @@ FAULTS = [
     ("start: /claims", 'start: "{{ var.__globals__.clear() }}"', '"{', "does too much"),
     ("start: /claims", "start: \"{{ 'a' * 99999999999 }}\"", '"{', "does too much"),
     ("2027-11-01", "11/01/2027", "11/01", "year-month-day"),
+    ("locale: en_US", "locale:\xa0en_US", "\xa0", "non-breaking space"),
+    ("{describe: the notes, xpath: //p}", "{describe: notes, fact_of: notes}", "notes}", "heal.facts"),
     ("concurrency: 4", "concurrency: many", "many", "a whole number"),
     ("concurrency: 4", "concurrency: 0", "0", "minimum of 1"),
     ("paid <= billed", "payd <= billed", "payd", "Did you mean paid?"),
