@@ -32,7 +32,7 @@ class Bench:
         try:
             self._server = Server(self.answer, self._port)
         except (OSError, OverflowError) as error:
-            raise BenchError(f"Can't listen on port {self._port}: {error}. Choose another port.") from error
+            raise BenchError(f"Can't listen on port {self._port} ({error}). Choose another port.") from error
         self._port = self._server.server_port
         return self
 

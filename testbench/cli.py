@@ -19,7 +19,7 @@ from driftkit_testbench.login import Login
 from driftkit_testbench.model import BenchError
 from driftkit_testbench.mutations import MUTATIONS
 from driftkit_testbench.scoring.campaign import run_campaign
-from driftkit_testbench.scoring.protocol import Tool
+from driftkit_testbench.scoring.protocol import DRIFTKIT, Tool
 from driftkit_testbench.scoring.report import campaign_report, score_report
 from driftkit_testbench.scoring.trials import PORTAL_OF, plan, run_trials
 
@@ -49,6 +49,8 @@ def serve(
         site.login = Login() if login else None
     for each in mutate or ():
         table, _, classes = each.partition(":")
+        if not classes:
+            raise BenchError(f"--mutate {each} names no class. Write TABLE:CLASS, such as claims:to_cards.")
         bench.site_of(table).redesign(*classes.split("+"), table=table, seed=seed)
     with bench:
         for name in bench.sites:
@@ -114,7 +116,10 @@ def campaign(
 
 
 def _tool(command: str | None) -> Tool:
-    return Tool(shlex.split(command)) if command else Tool()
+    try:
+        return Tool(shlex.split(command or "") or DRIFTKIT)
+    except ValueError as error:
+        raise BenchError(f"--tool isn't a command: {error}") from error
 
 
 def _progress(steps: Iterable[Step], total: int) -> Iterable[Step]:

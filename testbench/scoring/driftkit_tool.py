@@ -10,7 +10,10 @@ from driftkit import review
 from driftkit.errors import DriftkitError
 from driftkit.pipeline import RunReport, build
 from driftkit.spec import load_project
+from driftkit.store import Store
 from driftkit_testbench.scoring.protocol import Answer, Run, answer_requests
+
+REVIEWER = "simulated reviewer"
 
 
 def handle(request: dict[str, Any]) -> Answer:
@@ -19,8 +22,11 @@ def handle(request: dict[str, Any]) -> Answer:
         project = load_project(root)
         if request["do"] == "build":
             return Answer(runs=tuple(_run(root, report) for report in build(project, request["tables"])))
-        decide = review.promote if request["do"] == "promote" else review.discard
-        decide(project, request["run_id"])
+        with Store.open(project) as store:
+            if request["do"] == "promote":
+                review.promote(project, store, request["run_id"], who=REVIEWER)
+            else:
+                review.discard(store, request["run_id"], who=REVIEWER)
     except DriftkitError as error:
         return Answer(error=str(error))
     return Answer()
