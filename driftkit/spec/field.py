@@ -76,7 +76,7 @@ class Field(Target):
     volatile: bool = False
     """Its values change all the time, so a change is no sign of a wrong selector."""
     format: str | None = None
-    """How its numbers or dates are written, where the column and `locale` can't settle it."""
+    """How its numbers or dates are written, where the column and `locale` can't settle it: `1.234,56`, `%d/%m/%Y`."""
     timezone: Timezone | None = None
     """The time zone of timestamps that name none. Left out: the source's."""
     page: bool = False

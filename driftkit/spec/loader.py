@@ -291,6 +291,7 @@ def _settled(name: str, source: Source) -> Source:
                 "source": name,
                 "locale": source.locale,
                 "timezone": source.timezone,
+                "encoding": table.encoding or source.encoding,
                 "approve": source.heal.approve,
                 "tags": tuple(dict.fromkeys((*source.tags, *table.tags))),
                 "owner": table.owner or table.contract.owner or source.owner,

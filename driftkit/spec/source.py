@@ -9,7 +9,7 @@ from driftkit.spec.auth import Auth
 from driftkit.spec.base import Model, Words
 from driftkit.spec.scope import Scope
 from driftkit.spec.table import Approve, Table
-from driftkit.spec.values import Cron, LocaleName, Timezone
+from driftkit.spec.values import Cron, Encoding, LocaleName, Timezone
 
 
 class LanguageModel(Model):
@@ -47,6 +47,8 @@ class SourceDefaults(Model):
     """Settles 03/04/2026 and 1.234 where the column itself can't, such as `en_US`."""
     timezone: Timezone | None = None
     """The time zone of timestamps that name none, and of schedules, such as `Europe/Berlin`."""
+    encoding: Encoding | None = None
+    """The encoding of pages and downloads that declare none, or the wrong one, such as `windows-1252`."""
     schedule: Cron | None = None
     """When to build its tables, as cron."""
     heal: Healing = Field(default_factory=Healing)

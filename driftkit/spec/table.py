@@ -12,7 +12,7 @@ from driftkit.spec.contract import Contract
 from driftkit.spec.field import Field
 from driftkit.spec.navigation import Navigate
 from driftkit.spec.target import Css, Target
-from driftkit.spec.values import Cron
+from driftkit.spec.values import Cron, Encoding
 
 Approve = Literal["review", "proven"]
 Mode = Literal["merge", "replace", "append"]
@@ -47,6 +47,8 @@ class Table(Model):
     """The name of a file in contracts/, or the same keys inline."""
     format: Literal["auto", "html", "json", "xml", "csv", "xlsx"] = "auto"
     """What its pages are. `auto` goes by the response."""
+    encoding: Encoding | None = None
+    """The encoding of its pages, where they declare none or the wrong one. Left out: the source's."""
     embedded: Css | None = None
     """The CSS selector of a script that holds the data as JSON."""
     empty: Target | None = None

@@ -1,4 +1,4 @@
-"""Checked text values: regular expressions, locales, time zones, schedules and names."""
+"""Checked text values: regular expressions, locales, time zones, encodings, schedules and names."""
 
 import re
 from collections.abc import Iterable
@@ -107,6 +107,20 @@ def _cron(text: str) -> str:
     return " ".join(parts)
 
 
+def _encoding(text: str) -> str:
+    from w3lib.encoding import resolve_encoding
+
+    try:
+        # Python's codecs include some, such as zlib, that don't give text.
+        known = re.fullmatch(r"[\w-]+", text, re.ASCII) and "a".encode(resolve_encoding(text) or "?")
+    except (LookupError, UnicodeError):
+        known = None
+    if not known:
+        raise ValueError(f"{text} is not an encoding; write it like utf-8, windows-1252 or shift_jis")
+    return text
+
+
+Encoding = Annotated[str, AfterValidator(_encoding)]
 Regex = Annotated[str, AfterValidator(_regex)]
 LocaleName = Annotated[str, AfterValidator(_locale)]
 Timezone = Annotated[str, AfterValidator(_timezone)]

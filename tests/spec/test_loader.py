@@ -25,8 +25,10 @@ tables:
 
 
 def test_a_table_is_settled_from_its_source_and_contract(files):
+    files["sources/acme.yml"] += "encoding: windows-1252"
     project = load_files(files, environ={})
     claims, details = project.tables.values()
+    assert details.encoding == "windows-1252"
     assert (claims.id, claims.mode, details.mode, claims.locale) == ("acme.claims", "merge", "replace", "en_US")
     assert (claims.owner, claims.schedule) == ("team:finance", "0 6 * * *")
     assert claims.contract.freshness.warn_after == timedelta(hours=26)

@@ -21,6 +21,8 @@ FAULTS = [
     ("      notes:", "      on:", "on", "boolean true"),
     ("en_US", "xx_YY", "xx_YY", "is not a locale"),
     ("locale: en_US", "timezone: Europe/Berln", "Europe", "Did you mean Europe/Berlin?"),
+    ("locale: en_US", "encoding: zlib", "zlib", "not an encoding"),
+    ("locale: en_US", "encoding: ansi-x", "ansi", "not an encoding"),
     ("0 6 *", "0 66 *", '"0 66', "66 is no hour"),
     ("td.billed", "td..billed", "td..", "not a CSS selector"),
     ("td.billed", '"td[a"', '"td[', "left open"),
