@@ -1,11 +1,23 @@
 """Give each field at most one candidate and each candidate at most one field, where "none" is an answer too."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from math import inf
+from heapq import nlargest
 from typing import Generic, TypeVar
 
 C = TypeVar("C", bound=Hashable)
+
+BEAM = 48  # partial assignments kept: more than the 24 orders of four look-alike columns
+MOST_OPTIONS = 8  # candidates tried for a field
+RESCUE = 4.0  # the most that bonds can lift a candidate, so one further below zero is never tried
+
+
+@dataclass(frozen=True)
+class Bond(Generic[C]):
+    """A score that several fields earn or lose together, once all of them have a candidate."""
+
+    fields: tuple[str, ...]
+    score: Callable[[tuple[C, ...]], float]
 
 
 @dataclass(frozen=True)
@@ -15,49 +27,73 @@ class Choice(Generic[C]):
     candidate: C | None
     margin: float
     """How much worse the best assignment is in which this field gets anything else, or nothing."""
+    rival: C | None = None
+    """What the field gets in that assignment."""
 
 
-def assign(scores: Mapping[str, Mapping[C, float]]) -> dict[str, Choice[C]]:
-    """Maximise the sum of scores. Having no candidate scores 0, so only positive scores can win."""
-    best, total = best_assignment(scores)
+def assign(scores: Mapping[str, Mapping[C, float]], bonds: Sequence[Bond[C]] = ()) -> dict[str, Choice[C]]:
+    """Maximise the sum of scores and bonds. Having no candidate scores 0."""
     choices: dict[str, Choice[C]] = {}
-    for name in scores:
-        if name not in best:
-            choices[name] = Choice(None, 0.0)
-            continue
-        without = {**scores, name: {c: score for c, score in scores[name].items() if c != best[name]}}
-        choices[name] = Choice(best[name], total - best_assignment(without)[1])
-    return choices
+    for options in _independent(_shortlists(scores, bonds), bonds):
+        best, total = _search(options, bonds)
+        for name in options:
+            if name not in best:
+                choices[name] = Choice(None, 0.0)
+                continue
+            others = {candidate: score for candidate, score in options[name].items() if candidate != best[name]}
+            second, second_total = _search({**options, name: others}, bonds)
+            choices[name] = Choice(best[name], total - second_total, second.get(name))
+    return {name: choices[name] for name in scores}
 
 
-def best_assignment(scores: Mapping[str, Mapping[C, float]]) -> tuple[dict[str, C], float]:
-    """The best assignment and its total score.
+def best_assignment(
+    scores: Mapping[str, Mapping[C, float]], bonds: Sequence[Bond[C]] = ()
+) -> tuple[dict[str, C], float]:
+    """The best assignment and its total, without the margins."""
+    parts = [_search(options, bonds) for options in _independent(_shortlists(scores, bonds), bonds)]
+    return {name: found for best, _ in parts for name, found in best.items()}, sum(total for _, total in parts)
 
-    Shortest augmenting paths over the few positive scores: importing scipy for its dense solver would take
-    longer than a whole heal.
-    """
-    options = {name: {c: score for c, score in row.items() if score > 0} for name, row in scores.items()}
-    owner: dict[C, str] = {}
-    for newcomer in options:
-        gain, came_from = {newcomer: 0.0}, dict[str, tuple[str, C]]()
-        queue, best_gain = [newcomer], 0.0
-        last: tuple[str, C | None] = (newcomer, None)
-        while queue:
-            name = queue.pop(0)
-            if gain[name] > best_gain:
-                best_gain, last = gain[name], (name, None)
+
+def _shortlists(scores: Mapping[str, Mapping[C, float]], bonds: Sequence[Bond[C]]) -> dict[str, dict[C, float]]:
+    bonded = {name for bond in bonds for name in bond.fields}
+    return {
+        name: {
+            candidate: score
+            for candidate, score in nlargest(MOST_OPTIONS, row.items(), key=lambda item: item[1])
+            if score > (-RESCUE if name in bonded else 0.0)
+        }
+        for name, row in scores.items()
+    }
+
+
+def _independent(options: dict[str, dict[C, float]], bonds: Sequence[Bond[C]]) -> list[dict[str, dict[C, float]]]:
+    """Split the fields into groups that share no candidate and no bond."""
+    groups: list[tuple[set[object], list[str]]] = []
+    for name, row in options.items():
+        ties: set[object] = {*row, *(bond for bond in bonds if name in bond.fields)}
+        names = [name]
+        for group in [group for group in groups if group[0] & ties]:
+            groups.remove(group)
+            ties, names = ties | group[0], group[1] + names
+        groups.append((ties, names))
+    return [{name: options[name] for name in names} for _, names in groups]
+
+
+def _search(options: Mapping[str, Mapping[C, float]], bonds: Sequence[Bond[C]]) -> tuple[dict[str, C], float]:
+    """A beam search, surest field first. Bonds make the problem quadratic, which rules out the Hungarian method."""
+    order = sorted(options, key=lambda name: -max(options[name].values(), default=0.0))
+    beam: list[tuple[float, dict[str, C]]] = [(0.0, {})]
+    for step, name in enumerate(order):
+        placed = set(order[: step + 1])
+        closing = [bond for bond in bonds if name in bond.fields and placed.issuperset(bond.fields)]
+        grown = list(beam)
+        for total, chosen in beam:
+            taken = set(chosen.values())
+            complete = [bond for bond in closing if all(other == name or other in chosen for other in bond.fields)]
             for candidate, score in options[name].items():
-                holder, reached = owner.get(candidate), gain[name] + score
-                if holder is None:
-                    if reached > best_gain:
-                        best_gain, last = reached, (name, candidate)
-                elif holder != name and reached - options[holder][candidate] > gain.get(holder, -inf) + 1e-9:
-                    gain[holder], came_from[holder] = reached - options[holder][candidate], (name, candidate)
-                    queue.append(holder)
-        name, taken = last
-        if taken is not None:
-            owner[taken] = name
-        while name != newcomer:
-            name, taken = came_from[name]
-            owner[taken] = name
-    return {name: c for c, name in owner.items()}, sum(options[name][c] for c, name in owner.items())
+                if candidate not in taken:
+                    trial = {**chosen, name: candidate}
+                    bonus = sum(bond.score(tuple(trial[other] for other in bond.fields)) for bond in complete)
+                    grown.append((total + score + bonus, trial))
+        beam = nlargest(BEAM, grown, key=lambda state: state[0])
+    return beam[0][1], beam[0][0]

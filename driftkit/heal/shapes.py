@@ -57,3 +57,14 @@ def shape_similarity(old: Mapping[str, float], new: Mapping[str, float]) -> floa
         return pool
 
     return sum(overlap(pooled(old, broad), pooled(new, broad)) for broad in (False, True)) / 2
+
+
+def merge_shapes(
+    new: Mapping[str, float], new_count: int, old: Mapping[str, float], old_count: int
+) -> dict[str, float]:
+    """The shapes of two samples together. The new sample's are all kept, so that its pages stay recognised."""
+    total = max(new_count + old_count, 1)
+    shapes = [*new, *(shape for shape in old if shape not in new)][: 2 * MOST_SHAPES]
+    return {
+        shape: round((new.get(shape, 0) * new_count + old.get(shape, 0) * old_count) / total, 3) for shape in shapes
+    }

@@ -1,0 +1,107 @@
+"""Fingerprints: how a list's records and each of its columns looked. They hold names, labels and shapes only."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from driftkit.document import Node, lineage
+from driftkit.heal.model import Stored
+from driftkit.heal.selectors import is_generated, is_styling
+
+MOST_NAMES = 12
+MOST_MARKUP = 200  # beyond this a list names its elements after their content, and new names mean nothing
+SHARED = 0.8  # a name on fewer matches than this describes a value ("status-paid"), not the column
+
+_NAMING = re.compile(
+    r"id|name|itemprop|property|headers|col-id|data-(?:test|qa|cy|field|col|name|key|th$|dt-col)[\w-]*"
+)
+_OPENING = re.compile(r'<(\w+)(?:[^<>]*? class="([^"\d\s]*))?')
+
+
+class Fingerprint(Stored):
+    """One field's column."""
+
+    label: str | None = None
+    """The header or label that its values stood under."""
+    names: tuple[str, ...] = ()
+    """The classes, ids and naming attributes that its elements and their wrappers shared."""
+    path: tuple[str, ...] = ()
+    """Tags from the row down to its elements."""
+    attribute: str | None = None
+    place: int = 0
+    """Its position among the parts of a record, from 0."""
+    places: int | None = None
+    """How many such parts there were, if every record had as many."""
+    shapes: dict[str, float] = {}
+    """The share of its values with each shape."""
+    filled: float = 1.0
+    """The share of rows that had a value."""
+    count: int = 0
+    """How many values this was learnt from."""
+    mixed: bool = False
+    """Whether its values stood under different labels."""
+
+
+class RecordsFingerprint(Stored):
+    """A list's records."""
+
+    path: tuple[str, ...] = ()
+    """Tags from the page's root down to a record."""
+    names: tuple[str, ...] = ()
+    """The names that the records and their nearest ancestors shared."""
+    headings: tuple[str, ...] = ()
+    """Digests of the words of the heading over them."""
+    labels: tuple[str, ...] = ()
+    """Every header or label in a record, also of the columns that aren't read."""
+    headed: bool = False
+    """Whether `labels` are column headers, which are shown whatever the rows hold."""
+    markup: tuple[str, ...] = ()
+    """The kinds of element seen inside records. A new kind may be an absent field under another name."""
+    count: int = 0
+    """The most records on a page."""
+    spread: bool = False
+    """Whether they stood in several containers."""
+    selective: bool = False
+    """Whether the selector left like siblings out, as one that filters rows does."""
+    ragged: bool = False
+    """Whether some had fewer parts than the rest."""
+    lookalikes: int = 0
+    """How many elements on the page had the tag and markup of their container."""
+
+
+def names_of(node: Node) -> list[str]:
+    """The classes, id and naming attributes that say what an element is."""
+    found = []
+    for attribute, value in node.attributes.items():
+        if value and (attribute == "class" or _NAMING.fullmatch(attribute)):
+            found += [name for name in value.split() if not is_generated(name) and not is_styling(name)]
+    return found
+
+
+def shared_names(lines: Sequence[Iterable[Node]]) -> tuple[str, ...]:
+    """The names that most of these groups of elements have."""
+    counts = Counter(name for line in lines for name in dict.fromkeys(n for node in line for n in names_of(node)))
+    return tuple(name for name, count in counts.items() if count >= SHARED * len(lines))[:MOST_NAMES]
+
+
+def line_to(node: Node, row: Node) -> list[Node]:
+    """A node and its ancestors, up to but without the row or the sibling of the row that holds it."""
+    line: list[Node] = []
+    stops = {row.mem_id, (row.parent or row).mem_id}
+    for at in lineage(node):
+        if at.mem_id in stops:
+            break
+        line.append(at)
+    return line
+
+
+def markup_of(rows: Iterable[Node]) -> set[str]:
+    """Each tag in the rows, with its first class."""
+    found = set(_OPENING.findall("".join(row.html or "" for row in rows)))
+    return {f"{tag}.{name}" if name else tag for tag, name in found}
+
+
+def overlap(left: Iterable[object], right: Iterable[object]) -> float:
+    """The share of two sets that they have in common; 0 if both are empty."""
+    ours, theirs = set(left), set(right)
+    return len(ours & theirs) / max(len(ours | theirs), 1)

@@ -1,0 +1,79 @@
+"""Layouts, and the memory that keeps the approved ones."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from driftkit.extract import Selectors
+from driftkit.heal.fingerprint import Fingerprint, RecordsFingerprint
+from driftkit.heal.model import ROWS, Alternative, Heal, Stored, digest
+from driftkit.heal.onerow.model import Trace
+from driftkit.spec import Selector
+
+
+class Layout(Stored):
+    """One way in which a table's pages are built: a selector for each target, and what drift is checked against."""
+
+    id: str = ""
+    rows: Selector | None = None
+    fields: dict[str, Selector | None] = {}
+    healed: dict[str, str] = {}
+    """Target to heal id, for each selector that a heal chose or confirmed."""
+    unresolved: dict[str, str] = {}
+    """Target to the reason why nothing on the page can be trusted to be it."""
+    alternatives: dict[str, tuple[Alternative, ...]] = {}
+    """For an unresolved target, the candidates that a reviewer can choose from."""
+    records: RecordsFingerprint | None = None
+    fingerprints: dict[str, Fingerprint] = {}
+    """For the fields that are read from a list's rows."""
+    traces: dict[str, Trace] = {}
+    """For the fields that are read from the whole page."""
+
+    @cached_property
+    def selectors(self) -> Selectors:
+        return Selectors(rows=self.rows, fields=self.fields)
+
+    @property
+    def heal_ids(self) -> tuple[str, ...]:
+        return tuple(self.healed.values())
+
+    def selector(self, target: str) -> Selector | None:
+        return self.fields.get(target, self.rows if target == ROWS else None)
+
+    def label(self, target: str) -> str | None:
+        """The header or label that a field stands under."""
+        known = self.fingerprints.get(target) or self.traces.get(target)
+        return known.label if known else None
+
+    def is_variant_of(self, other: "Layout") -> bool:
+        """Whether the two read the same things under the same labels, and differ only in what their pages held."""
+        if (self.rows, self.fields, self.traces) != (other.rows, other.fields, other.traces):
+            return False
+        ours, theirs = (each.records.labels if each.records and each.records.headed else () for each in (self, other))
+        columns = ((known, other.fingerprints.get(name, known)) for name, known in self.fingerprints.items())
+        return ours == theirs and all(a.label == b.label or not (a.count and b.count) for a, b in columns)
+
+    def changed(self, **changes: object) -> "Layout":
+        """A copy with these attributes, under the id that its content gives it."""
+        content = {name: changes.get(name, getattr(self, name)) for name in Layout.model_fields if name != "id"}
+        return Layout.model_validate({**content, "id": digest(content)})
+
+
+class Memory(Stored):
+    """What landed runs taught about one table."""
+
+    layouts: tuple[Layout, ...] = ()
+    """Approved layouts, the latest first. Use `approved_layouts`, which allows for edits to the YAML."""
+    declared: dict[str, str] = {}
+    """A digest of each target's selector and label in the YAML. Editing either supersedes that target's heals."""
+    barred: dict[str, tuple[Selector, ...]] = {}
+    """For each target, the selectors that a reviewer discarded or revoked."""
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """How to read a batch of pages."""
+
+    layouts: tuple[Layout, ...]
+    heals: tuple[Heal, ...]
+    """Selectors in `layouts` that are not yet approved."""
+    by_document: tuple[Layout, ...]

@@ -1,0 +1,183 @@
+"""Derive the candidate columns of a sheet: cells, their parts, attributes, groups and labelled values.
+
+Each candidate is drafted as a selector and read like any field, so whatever wins can also be written down.
+"""
+
+import re
+from collections.abc import Iterable
+
+from driftkit.document import Node, children, hides, text
+from driftkit.document.visible import UNRENDERED
+from driftkit.heal.lists.labels import leading_label, spaced
+from driftkit.heal.lists.sheet import Column, Sheet
+from driftkit.heal.selectors import is_generated
+from driftkit.spec import Selector
+
+DRAFTED_ROWS = 8  # records of different builds that selectors are drafted from
+MOST_DRAFTS = 400
+MOST_ELEMENTS = 300  # in one record
+MOST_TRAILING = 3  # siblings after a record that may belong to it
+MOST_CLASSES = 3  # of one element
+
+_PLAIN = re.compile(r"-?[A-Za-z_][\w-]*", re.ASCII)
+_QUOTABLE = re.compile(r"""[^"'\\\n]{1,60}""")
+_NAMING = re.compile(r"itemprop|name|headers|col-id|aria-colindex|data-(?:test|qa|cy|field|col|name|label|title|th$).*")
+_LINKS = ("href", "src")
+
+
+def candidates(sheet: Sheet, attributes: Iterable[str], many: bool, first: Iterable[Selector] = ()) -> list[Column]:
+    """One column for each distinct run of values. `first` are preferred to drafts that read the same."""
+    drafts = dict.fromkeys(first)
+    drafts.update(dict.fromkeys(_Drafter(sheet, {*attributes}, many).drafts()))
+    pooled: dict[object, Column] = {}
+    for selector in list(drafts)[:MOST_DRAFTS]:
+        column = sheet.column(selector, many)
+        if not any(node is not None for node in column.nodes):
+            continue
+        # Equal values under two headers are two columns; so are empty ones.
+        label = column.fingerprint.label if sheet.headed and column.attribute is None else None
+        kept = pooled.setdefault((tuple(map(tuple, column.texts)) if many else tuple(column.texts), label), column)
+        if kept is not column and selector not in kept.others:
+            kept.others.append(selector)
+    labels = set(sheet.fingerprint.labels)
+    return [column for column in pooled.values() if not _is_label(column, labels)]
+
+
+def _is_label(column: Column, labels: set[str]) -> bool:
+    if not column.flat:
+        return column.fingerprint.label is None
+    return not column.sheet.headed and 2 * sum(value.rstrip(":： ") in labels for value in column.flat) > len(
+        column.flat
+    )
+
+
+class _Drafter:
+    def __init__(self, sheet: Sheet, attributes: set[str], many: bool) -> None:
+        self.sheet, self.many = sheet, many
+        self.attributes = attributes
+        self.named: dict[Selector, None] = {}
+        self.placed: dict[Selector, None] = {}
+        self._seen: set[object] = set()
+
+    def drafts(self) -> list[Selector]:
+        """Selectors by name or label, then those by position."""
+        sheet = self.sheet
+        builds = {_outline(row): place for place, row in reversed(list(enumerate(sheet.rows)))}
+        fullest = sorted(builds, key=len, reverse=True)
+        self.is_ragged = len({len(children(row)) for row in sheet.rows}) > 1
+        for place in (builds[outline] for outline in spaced(fullest, DRAFTED_ROWS)):
+            self._draft_row(place)
+        return [*self.named, *self.placed]
+
+    def _draft_row(self, place: int) -> None:
+        row, document = self.sheet.rows[place], self.sheet.owners[place]
+        if document.kind != "html":
+            for node in row.css("*")[1:MOST_ELEMENTS]:
+                if not children(node) or self.many:
+                    self.named[document.selector_for(node, row)] = None
+            return
+        self._offer(row, [], [":scope"], whole=not children(row))
+        self._budget = MOST_ELEMENTS
+        self._descend(row, place, ":scope", [])
+        records = {other.mem_id for other in self.sheet.pages[self.sheet.documents.index(document)][1]}
+        path, sibling = "", row.next
+        while sibling is not None and sibling.mem_id not in records and path.count("+") < MOST_TRAILING:
+            if sibling.is_element_node:
+                path += f" + {_tag(sibling)}"
+                if not hides(sibling) and text(sibling):
+                    self._offer(sibling, [], [path.strip()], whole=True)
+                    self._descend(sibling, place, path.strip(), [], prefix=f"{path.strip()} ")
+            sibling = sibling.next
+
+    def _descend(self, parent: Node, place: int, path: str, anchors: list[str], prefix: str = "") -> None:
+        """Draft for each child. `anchors` are selectors of the nearest named ancestors and of the cell."""
+        inside = children(parent)
+        for index, node in enumerate(inside, 1):
+            self._budget -= 1
+            if self._budget < 0 or node.tag in UNRENDERED or node.tag in ("svg", "br", "option") or hides(node):
+                continue
+            tag = _tag(node)
+            same = [other.mem_id for other in inside if other.tag == node.tag]
+            step = tag if len(same) == 1 else f"{tag}:nth-of-type({same.index(node.mem_id) + 1})"
+            if path == ":scope" and parent.tag == "tr":
+                own = f"{tag}:nth-child({index})"
+            else:
+                own = f"{path} > {step}"
+            names = [prefix + name for name in _names(node)] + self._labelled(node, place, prefix)
+            # A wrapper and what it wraps read the same text; only their names and attributes differ.
+            is_new = len(inside) > 1 or path == ":scope" or bool(parent.text(deep=False).strip())
+            placed = [own] if is_new or self._attributes_of(node) else []
+            if placed and (tag not in ("div", "span", "td") or len(same) == 1 or self.many):
+                placed = [f"{anchor} {tag}" for anchor in anchors] + placed
+                placed += [] if tag in ("div", "span", "td") else [prefix + tag]
+            if self.many and len(same) > 1 and path != ":scope":
+                placed.append(f"{path} > {tag}")
+            if self.is_ragged and path == ":scope":
+                back = f":nth-last-child({len(inside) - index + 1})"
+                placed += [f":scope > {tag}{back}", f":scope > {tag}:nth-child({index}){back}"]
+            self._offer(node, names, placed, whole=True)
+            nearest = names[:1] or ([own] if path == ":scope" else [])
+            self._descend(node, place, own, (nearest + anchors)[:2], prefix)
+
+    def _labelled(self, node: Node, place: int, prefix: str) -> list[str]:
+        """Selectors by the label beside an element, which hold where lines are left out or reordered."""
+        labels, row = self.sheet.labels[place], self.sheet.rows[place]
+        if labels.headers and not prefix:
+            return []
+        start = "following-sibling::*[1]//" if prefix else ".//"
+        before = node.prev
+        while before is not None and not (before.text() or "").strip():
+            before = before.prev
+        own = " ".join(node.text(deep=False).split())
+        if (inline := leading_label(own)) and not children(node) and _QUOTABLE.fullmatch(inline):
+            found = f'{start}{_tag(node)}[starts-with(normalize-space(), "{inline}:")]'
+            self.named[Selector("xpath", f'substring-after({found}, ":")')] = None
+        label = labels.label(node, row)
+        if label is None or not _QUOTABLE.fullmatch(label):
+            return []
+        if before is not None and before.is_element_node and (words := text(before)).rstrip(":： ") == label:
+            exact = f'{start}{_tag(before)}[normalize-space()="{words}"]/following-sibling::*[1]'
+            self.placed[Selector("xpath", exact)] = None
+            if not children(before):
+                return [f'{prefix}{_tag(before)}:contains("{label}") + {_tag(node)}']
+        elif own and (first := next(iter(children(node)), None)) is not None and text(first).rstrip(":： ") == label:
+            return [f'{prefix}{_tag(node)}:has(> {_tag(first)}:contains("{label}"))']
+        return []
+
+    def _attributes_of(self, node: Node) -> list[str]:
+        return [name for name, value in node.attributes.items() if value and name in self.attributes]
+
+    def _offer(self, node: Node, named: list[str], placed: list[str], whole: bool) -> None:
+        endings = [f"::attr({name})" for name in self._attributes_of(node)]
+        if whole:
+            endings.append("")
+        if node.text(deep=False).strip() and any(child.text().strip() for child in children(node)):
+            endings.append("::text")
+        for drafts, selectors in ((self.named, named), (self.placed, placed)):
+            drafts.update({Selector("css", css + ending): None for css in selectors for ending in endings})
+
+
+def wanted_attributes(links: bool, remembered: Iterable[str | None]) -> set[str]:
+    """The attributes worth reading: those that fields were read from, and the usual homes of such values."""
+    found = {name for name in remembered if name}
+    if found - set(_LINKS):
+        found |= {"content", "datetime", "title", "alt", "value", "data-id", "data-key", "data-value"}
+    return found | (set(_LINKS) | {"data-href", "data-url", "data-src"} if links or found & set(_LINKS) else set())
+
+
+def _outline(row: Node) -> tuple[str | None, ...]:
+    return tuple(node.tag for node in row.traverse())
+
+
+def _tag(node: Node) -> str:
+    return node.tag if node.tag and _PLAIN.fullmatch(node.tag) else "*"
+
+
+def _names(node: Node) -> list[str]:
+    found, classes = [], []
+    for attribute, value in node.attributes.items():
+        if value and attribute == "class":
+            classes = sorted(filter(_PLAIN.fullmatch, value.split()), key=lambda name: (is_generated(name), -len(name)))
+        elif value and _NAMING.fullmatch(attribute) and _PLAIN.fullmatch(attribute) and _QUOTABLE.fullmatch(value):
+            found.append(f'[{attribute}="{value}"]')
+    return found + [f".{name}" for name in classes[:MOST_CLASSES]]

@@ -1,0 +1,85 @@
+"""The check of each list page against its layout. It runs on every page, so it looks at a few rows only.
+
+It errs towards suspicion: a refused page goes to the cascade, which may well find it intact.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from driftkit.document import Document, Node
+from driftkit.extract import PageText
+from driftkit.heal.fingerprint import MOST_MARKUP, Fingerprint, RecordsFingerprint, markup_of
+from driftkit.heal.layout import Layout
+from driftkit.heal.lists.labels import Labels, parts_of
+from driftkit.heal.lists.rows import is_total, left_out, lookalikes
+from driftkit.heal.shapes import family_of, shape_of
+from driftkit.heal.words import label_key
+from driftkit.spec import Table
+
+SETTLED = 10  # values after which a column with few shapes is expected to keep to them
+FEW_SHAPES = 3
+
+
+def fits(document: Document, table: Table, layout: Layout, read: PageText) -> bool:
+    """Whether the page shows no sign that the layout's selectors read something else than they used to."""
+    records = layout.records
+    if records is None or not read.count:
+        return False
+    absent = False
+    for name, known in layout.fingerprints.items():
+        values = read.columns[name]
+        if not any(values):
+            if known.count and not table.fields[name].nullable:
+                return False
+            absent = True
+        elif (known.filled == 1 and not table.fields[name].nullable and not all(values)) or _is_reshaped(values, known):
+            return False
+    if document.kind != "html" and not absent:
+        return True  # Selectors for data files name their keys, and the tree is never built for these pages.
+    rows = read.rows
+    labels = Labels(rows, records.labels)
+    if labels.headers or records.headed:
+        if labels.all != records.labels:
+            return False
+    elif absent and not set(labels.all) <= set(records.labels):
+        return False
+    if absent and len(records.markup) < MOST_MARKUP and not markup_of(rows).issubset(records.markup):
+        return False
+    if not _are_same_rows(rows, records):
+        return False
+    return all(_is_in_place(read.cells[name], rows, known, labels) for name, known in layout.fingerprints.items())
+
+
+def _is_reshaped(values: list[Any], known: Fingerprint) -> bool:
+    ends = [value[0] if isinstance(value, list) else value for value in (values[0], values[-1]) if value]
+    if not ends or not known.shapes:
+        return False
+    if known.count >= SETTLED and len(known.shapes) <= FEW_SHAPES:
+        return all(shape_of(value) not in known.shapes for value in ends)
+    if known.label:
+        return False
+    families = set(map(family_of, known.shapes))
+    return all(family_of(shape_of(value)) not in families for value in ends)
+
+
+def _are_same_rows(rows: Sequence[Node], records: RecordsFingerprint) -> bool:
+    first, last = rows[0], rows[-1]
+    if not records.spread and (first.parent or first).mem_id != (last.parent or last).mem_id:
+        return False
+    if not records.ragged and len(rows) > 1 and is_total(last, first):
+        return False
+    return (records.selective or not left_out(rows)) and lookalikes(first) <= records.lookalikes
+
+
+def _is_in_place(cells: Sequence[Node | None], rows: Sequence[Node], known: Fingerprint, labels: Labels) -> bool:
+    place = next((place for place, cell in enumerate(cells) if cell is not None), None)
+    if place is None or (cell := cells[place]) is None:
+        return True
+    if not known.count and known.label is None:
+        return False  # It has appeared for the first time, and has yet to be learnt.
+    if known.label is None or known.mixed:
+        return known.places is None or len(parts_of(rows[place])) == known.places
+    lead = labels.lead(cell, rows[place])
+    if lead is None:
+        return known.places is None and bool(labels.headers)  # A row that leaves cells out has no headers.
+    return lead.words == known.label or label_key(lead.words) == label_key(known.label)

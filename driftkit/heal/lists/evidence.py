@@ -1,0 +1,242 @@
+"""Weigh each candidate column for each field. No signal decides alone, and position counts least."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from driftkit.heal.fingerprint import Fingerprint, overlap
+from driftkit.heal.lists.brief import Brief
+from driftkit.heal.lists.precedent import Series, Signal
+from driftkit.heal.lists.sheet import Column, Sheet
+from driftkit.heal.lists.witnesses import AGREES, DISAGREES, Agreement, Witnesses, find_witnesses
+from driftkit.heal.model import Rung
+from driftkit.heal.shapes import shape_similarity
+from driftkit.heal.words import coverage, description_similarity, label_key, label_similarity, opposed
+from driftkit.spec import Field
+
+PRIOR = -2.5  # being of the right type is not enough
+SAME_LABEL = 7.0
+LIKE_LABEL = 6.0  # times the similarity, from 0 to 1
+UNLIKE_LABEL = -2.0  # a label that says something else, on a page where the other labels have stayed
+OTHERS_LABEL = -8.0  # the label of a column that stood beside the field before: a removed field's neighbour
+MIXED_LABELS = -8.0
+SAME_NAME = 3.5  # a class or attribute that only this column has; decoys inherit these, so it is less than a label
+LIKE_NAME = 3.0
+WITNESSED = 10.0  # outweighs a label, which is only a claim about the values
+REFUTED = -6.0
+PATTERN = 3.0
+SHAPE = 4.0  # for text; a typed value's shape changes with every new format
+GAPS = -8.0  # times the share of rows in which a required field would be missing
+SAME_PLACE = 0.4
+SAME_TAG = 0.5
+FITTING = 0.9  # the share of values that must match a field's pattern
+
+_URL = re.compile(r"(?:https?:)?//|\.{0,2}/|www\.")
+
+
+@dataclass(eq=False)
+class Match:
+    """One column, read as one field."""
+
+    name: str
+    column: Column
+    readings: list[Series]
+    series: Series
+    labelled: list[Signal] = field(default_factory=list)
+    meaning: list[Signal] = field(default_factory=list)
+    structure: list[Signal] = field(default_factory=list)
+    agreement: Agreement | None = None
+
+    @property
+    def signals(self) -> list[Signal]:
+        return [*self.labelled, *self.meaning, *self.structure]
+
+    @property
+    def score(self) -> float:
+        return PRIOR + sum(signal.weight for signal in self.signals)
+
+    @property
+    def rung(self) -> Rung:
+        """The cheapest rung that speaks for it."""
+        if any(signal.weight == SAME_LABEL for signal in self.labelled):
+            return "accessibility"
+        words, values = (max((s.weight for s in found), default=0.0) for found in (self.labelled, self.meaning))
+        return "semantic" if max(words, values) >= -PRIOR else "structural"
+
+
+class Evidence:
+    """Every possible match of a sheet's columns to a table's fields."""
+
+    def __init__(self, brief: Brief, sheet: Sheet, columns: Mapping[str, Sequence[Column]]) -> None:
+        self.brief, self.sheet = brief, sheet
+        shown = {label_key(label) for label in sheet.fingerprint.labels}
+        old = {label_key(label) for label in (brief.records.labels if brief.records else ())}
+        self._known_labels = {label_key(label) for label in brief.labels}
+        self.labels_kept = len(old & shown) / len(old) if old else 0.0
+        every = list({id(column): column for found in columns.values() for column in found}.values())
+        self._names = {column: _telling_names(column, every) for column in every}
+        self.matches = {name: list(filter(None, (self._match(name, c) for c in columns[name]))) for name in columns}
+        for matches in self.matches.values():
+            matches.sort(key=lambda match: -match.score)
+        options = {name: [s for match in found for s in match.readings] for name, found in self.matches.items()}
+        self.witnesses = find_witnesses(brief, options)
+        self.swapped: set[str] = set()
+        if self.witnesses:
+            self._hear(self.witnesses)
+
+    def _match(self, name: str, column: Column) -> Match | None:
+        brief, spec, found = self.brief, self.brief.fields[name], column.fingerprint
+        known = brief.print_of(name)
+        if not column.flat:
+            readings = [Series(column.texts)] if spec.nullable else []
+        elif not _may_hold(spec, known, column):
+            return None
+        else:
+            readings = column.typed(spec, brief.table.locale, brief.formats.get(name))
+        if not readings:
+            return None
+        match = Match(name, column, readings, readings[0])
+        if spec.pattern and (texts := column.flat if spec.type not in ("string", "url") else match.series.texts):
+            if sum(bool(re.search(spec.pattern, value)) for value in texts) < FITTING * len(texts):
+                return None
+            match.meaning.append(Signal(PATTERN, "its values match the field's pattern"))
+        filled = len(match.series.filled) / len(column.texts)
+        if not spec.nullable and not spec.many and filled < known.filled:
+            gap = known.filled - filled
+            match.meaning.append(Signal(GAPS * min(1.0, 2 * gap), f"it is empty in {1 - filled:.0%} of rows"))
+        match.labelled += self._label_signals(name, spec, found)
+        match.meaning += brief.precedent.likeness(name, match.series)
+        match.structure += self._structure_signals(name, spec, known, column)
+        if not brief.prints_of(name) and spec.type != "string" and column.flat:
+            match.structure.append(Signal(1.5, f"its values are of the type {spec.type}"))
+        return match
+
+    def _label_signals(self, name: str, spec: Field, found: Fingerprint) -> Iterator[Signal]:
+        label, olds = found.label, self.brief.labels_of(name)
+        if found.mixed and not self.brief.print_of(name).mixed:
+            yield Signal(MIXED_LABELS, "its values stand under different labels")
+        if label is None:
+            return
+        # A link or an image is in whichever column suits the design.
+        share = 0.4 if found.attribute else 1.0
+        if label_key(label) in map(label_key, olds):
+            yield Signal(SAME_LABEL * share, f'it stands under the same label, "{label}"')
+            return
+        if self.brief.prints_of(name) and olds and label_key(label) in self._known_labels and not found.attribute:
+            yield Signal(OTHERS_LABEL, f'"{label}" was the label of another column')
+            return
+        likeness, words = max(
+            *((label_similarity(old, label), f'is like the old one, "{old}"') for old in olds),
+            (label_similarity(name, label), "is like the field's name"),
+            (description_similarity(spec.describe, label), "answers the description"),
+        )
+        if any(opposed(old, label) for old in (*olds, name)):
+            yield Signal(-LIKE_LABEL / 2, f'its label "{label}" says the opposite')
+        elif likeness > 0.3:
+            yield Signal(LIKE_LABEL * share * (likeness - 0.3) / 0.7, f'its label "{label}" {words}')
+        else:
+            weight = UNLIKE_LABEL * share * (self.labels_kept if olds else 0.5)
+            yield Signal(weight, f'its label "{label}" has nothing in common with the field')
+
+    def _structure_signals(self, name: str, spec: Field, known: Fingerprint, column: Column) -> Iterator[Signal]:
+        found, names = column.fingerprint, self._names[column]
+        others = {n for other in self.brief.fields if other != name for n in self.brief.print_of(other).names}
+        own = [n for known in self.brief.prints_of(name) for n in known.names if n not in others]
+        if same := next((n for n in names if n in own and not n[-1].isdigit()), None):
+            yield Signal(SAME_NAME, f'it is still named "{same}" in the markup')
+        elif names:
+            hints = [name, *self.brief.labels_of(name)]
+            likeness, best = max((max(coverage(hint, n) for hint in hints), n) for n in names)
+            likeness = max(likeness, *(0.8 * description_similarity(spec.describe, n) for n in names))
+            if likeness > 0.5:
+                weight = LIKE_NAME * (2 * likeness - 1) * (1 if found.label else 1.5)
+                yield Signal(weight, f'its name in the markup, "{best}", suits the field')
+        if not known.count or not column.flat:
+            return
+        likeness = shape_similarity(known.shapes, found.shapes)
+        if spec.type == "string" or spec.many:
+            weight = SHAPE * (likeness - 0.7) * min(1.0, (known.count + 2) / 6)
+            yield Signal(weight, f"its values are shaped {'as' if weight > 0 else 'differently than'} before")
+        elif spec.type == "url":
+            yield Signal(2.5 if found.attribute == known.attribute else 0.0, "it is a link, as before")
+        else:
+            yield Signal(0.5 + likeness / 2, f"its values are of the type {spec.type}")
+        if found.path[-1:] == known.path[-1:] and found.path[-1:] not in (("td",), ("div",), ("span",)):
+            yield Signal(SAME_TAG, "it is the same kind of element")
+        if found.place == known.place and found.places == known.places:
+            yield Signal(
+                SAME_PLACE + SAME_TAG * (found.path == known.path and not found.label), "it is in the same place"
+            )
+
+    def _hear(self, witnesses: Witnesses) -> None:
+        for name, matches in self.matches.items():
+            for match in matches:
+                heard = [(found, s) for s in match.readings if (found := witnesses.agreement(name, s))]
+                if heard:
+                    match.agreement, match.series = max(heard, key=lambda pair: pair[0].beyond_chance)
+        for name, matches in self.matches.items():
+            # Where no column agrees, the values may simply have changed.
+            is_found = any(match.agreement and match.agreement.confirms for match in matches)
+            may_change = self.brief.fields[name].volatile or not witnesses.by_declared_key
+            for match in matches:
+                if found := match.agreement:
+                    weight = found.weight * _witness_weight(found.beyond_chance)
+                    if weight < 0 and not is_found:
+                        weight *= 0.0 if may_change else 0.8
+                    words = f"{found.same} of {found.rows} rows that landed before have the same value in it"
+                    match.meaning.append(Signal(weight, words))
+        self.swapped = self._swaps()
+        for name in self.swapped:
+            for match in self.matches[name]:
+                match.labelled, match.structure = [], [s for s in match.structure if s.weight < 0]
+
+    def _swaps(self) -> set[str]:
+        """The fields whose label stands over another field's values while their own are under another label.
+
+        Both are needed: yesterday's balance under "Previous balance" alone is no swap.
+        """
+        confirmed = {
+            name: [match.column for match in matches if match.agreement and match.agreement.confirms]
+            for name, matches in self.matches.items()
+        }
+        found = set()
+        for name, matches in self.matches.items():
+            own = self.brief.selectors_of(name)
+            for match in matches if confirmed[name] else ():
+                is_its = match.rung == "accessibility" or match.column.selector in own
+                if is_its and match.column not in confirmed[name] and match.agreement:
+                    is_taken = any(match.column in columns for columns in confirmed.values())
+                    if is_taken and match.agreement.beyond_chance < AGREES - 0.15:
+                        found.add(name)
+        return found
+
+
+def _witness_weight(beyond_chance: float) -> float:
+    """A straight line from refuted to witnessed, which keeps rising so that all rows beat most rows."""
+    return max(REFUTED, REFUTED + (WITNESSED - REFUTED) * (beyond_chance - DISAGREES) / (1 - DISAGREES))
+
+
+def _may_hold(spec: Field, known: Fingerprint, column: Column) -> bool:
+    """A quick no, before the column is read as the field's type."""
+    is_link = column.attribute in ("href", "src") or all(_URL.match(value) for value in column.flat[:3])
+    if spec.type == "url":
+        return is_link or bool(spec.clean)
+    if column.attribute:
+        return bool(known.attribute) or (not known.count and (not is_link or column.selector == spec.selector))
+    if spec.type in ("string", "boolean") or spec.clean:
+        return True
+    return any(character.isdigit() for value in column.flat[:20] for character in value)
+
+
+def _telling_names(column: Column, every: Sequence[Column]) -> list[str]:
+    """A column's names, without those that columns elsewhere in the record have too."""
+    sheet, found = column.sheet, column.fingerprint
+    same = [sheet.column(other, column.many).fingerprint for other in column.others[:3]]
+    names = dict.fromkeys(name for known in (found, *same) for name in known.names)
+    shared = {
+        name
+        for other in every
+        if overlap(other.fingerprint.names, names) and not (other.holds(column) or column.holds(other))
+        for name in other.fingerprint.names
+    }
+    return [name for name in names if name not in shared]

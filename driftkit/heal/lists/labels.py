@@ -1,0 +1,221 @@
+"""The labels inside a list: column headers, marked labels, and words that every record repeats before a value."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from driftkit.document import Grid, Node, caption, cell_of, cells_of, children, hides, row_of, table_of, text
+from driftkit.heal.fingerprint import line_to
+
+T = TypeVar("T")
+
+LONGEST_LABEL = 48
+LOOKED_AT = 16  # rows from which a list's labels are learnt
+FEWEST_ROWS = 3  # with fewer, a repeated value can't be told from a label
+REPEATED = 0.9  # the share of records in which an unmarked label appears
+FEWEST_HEADED = 3  # columns of a grid made of plain elements; two are as likely a label and its value
+MOST_HEADER_ROWS = 256  # remembered, by their markup
+
+_LINKS = re.compile(r' href="[^"]*"')
+_DIGIT = re.compile(r"\d")
+_LEADING_LABEL = re.compile(rf"([^\W\d_][^:\d]{{0,{LONGEST_LABEL}}}):\s")
+_headers_by_markup: dict[str, list[str | None]] = {}
+
+
+class Lead(NamedTuple):
+    """The words over or before a value. Unless they are `marked` as a label, they may be just another value."""
+
+    words: str
+    marked: bool
+
+
+def spaced(items: Sequence[T], most: int) -> list[T]:
+    """Up to `most` items from all over a sequence, with the first and the last."""
+    if len(items) <= most:
+        return list(items)
+    return [items[step * (len(items) - 1) // (most - 1)] for step in range(most)]
+
+
+def pieces(node: Node) -> Iterator[tuple[Node, str]]:
+    """Each element inside that has words of its own, with those words."""
+    pending = [node]
+    while pending:
+        at = pending.pop()
+        if words := " ".join(at.text(deep=False).split()):
+            yield at, words
+        pending += [
+            inner for inner in reversed(children(at)) if inner.tag not in ("script", "style") and not hides(inner)
+        ]
+
+
+def parts_of(row: Node) -> list[Node]:
+    """A record's cells, or its children below any wrappers."""
+    if row.tag == "tr" or row.attrs.get("role") == "row":
+        return cells_of(row)
+    parts = children(row)
+    return parts_of(parts[0]) if len(parts) == 1 and children(parts[0]) else parts
+
+
+def is_header_row(row: Node, record: Node) -> bool:
+    """Whether `row` names the parts of `record`, though its markup doesn't say so."""
+    parts = parts_of(row)
+    if len(parts) < FEWEST_HEADED or len(parts) != len(parts_of(record)) or not _DIGIT.search(record.text()):
+        return False
+    words = [caption(part) for part in parts]
+    return 2 * sum(map(bool, words)) > len(words) and not any(_DIGIT.search(w) or len(w) > LONGEST_LABEL for w in words)
+
+
+class Labels:
+    """The labels of one page's records."""
+
+    def __init__(self, rows: Sequence[Node], known: Iterable[str] = ()) -> None:
+        """`known` are labels from memory, which count however few the rows are."""
+        self.rows = rows
+        self._known = set(known)
+        self._grids: dict[int, Grid] = {}
+
+    @cached_property
+    def headers(self) -> list[str | None]:
+        """The header of each column, or nothing where the records aren't rows under headers."""
+        first = self.rows[0]
+        row = first if first.tag == "tr" else first.css_first("tr,[role=row]")
+        table = None if row is None else table_of(row)
+        if row is not None and table is not None and any(headers := _stated_headers(table, row)):
+            return headers
+        for start in (first, first.parent):
+            before = start and next(_earlier(start), None)
+            if before is not None and before.is_element_node and is_header_row(before, first):
+                return [caption(part) or None for part in parts_of(before)]
+        return []
+
+    def lead(self, node: Node, row: Node) -> Lead | None:
+        """What stands over or before a node in its record."""
+        line = line_to(node, row)
+        if self.headers and (header := self._header(node, line, row)):
+            return Lead(header, True)
+        for at in line:
+            if stated := at.attrs.get("data-label") or at.attrs.get("data-title"):
+                return Lead(stated.strip(": "), True)
+            if at.tag == "dd" and (term := next((e for e in _earlier(at) if e.tag == "dt"), None)) is not None:
+                return Lead(caption(term), True)
+            if at.tag in ("td", "th") and self.headers:
+                break
+            if (before := next(_earlier(at), None)) is not None:
+                return _own_lead(node) or _lead_in(before)
+        return _own_lead(node)
+
+    def label(self, node: Node, row: Node) -> str | None:
+        lead = self.lead(node, row)
+        return lead.words if lead and (lead.marked or lead.words in self._unmarked) else None
+
+    @cached_property
+    def all(self) -> tuple[str, ...]:
+        """Every label that the records show, in page order."""
+        if self.headers:
+            return tuple(filter(None, self.headers))
+        rows = spaced(self.rows, LOOKED_AT)
+        per_row = (dict.fromkeys(self.label(node, row) for node, _ in pieces(row)) for row in rows)
+        counts = Counter(label for labels in per_row for label in labels if label)
+        return tuple(label for label, count in counts.items() if count > 1 or label in self._known)
+
+    def _header(self, node: Node, line: list[Node], row: Node) -> str | None:
+        if not line or line[-1].parent is None or line[-1].parent.mem_id != row.mem_id:
+            return None  # The node is in a row of details below the record, which the headers don't describe.
+        cell = cell_of(node) if row.tag != "tr" else line[-1]
+        own = row if cell is None else row_of(cell) or row
+        parts, inside = parts_of(own), {at.mem_id for at in line}
+        if cell is not None and (index := cell.attrs.get("aria-colindex") or "").isdecimal() and own.tag != "tr":
+            return self.headers[int(index) - 1] if 0 < int(index) <= len(self.headers) else None
+        if len(parts) == len(self.headers):
+            return next(
+                (header for part, header in zip(parts, self.headers, strict=True) if part.mem_id in inside), None
+            )
+        if cell is None or (table := table_of(own)) is None:
+            return None
+        if table.mem_id not in self._grids:
+            self._grids[table.mem_id] = Grid(table)
+        grid = self._grids[table.mem_id]
+        # In a row that leaves cells out, position says nothing.
+        widest = max(len(parts_of(other)) for other in spaced(self.rows, FEWEST_ROWS))
+        is_full = grid.cell_at(own, grid.width - 1) is not None or (len(parts) >= widest and len(self.rows) > 1)
+        return grid.header_of(cell) if is_full and cell.attrs.get("colspan", "1") == "1" else None
+
+    @cached_property
+    def _unmarked(self) -> set[str]:
+        rows = spaced(self.rows, LOOKED_AT)
+        if len(rows) < FEWEST_ROWS or self.headers:
+            return self._known
+        texts = [list(pieces(row)) for row in rows]
+        counts = Counter(words for found in texts for words in {words for _, words in found})
+        constant = {words for words, count in counts.items() if count >= REPEATED * len(rows)}
+        leading = [
+            (words, _style(node), following in constant)
+            for found in texts
+            for (node, words), (_, following) in zip(found, found[1:], strict=False)
+            if len(words) <= LONGEST_LABEL and not _DIGIT.search(words) and any(map(str.isalpha, words))
+        ]
+        sure = {
+            (words, style) for words, style, before_constant in leading if words in constant and not before_constant
+        }
+        if len({words for words, _ in sure}) < 2:
+            return self._known
+        # An optional line's label is written like those that are always there.
+        styles = {style for _, style in sure if style[1] or style[2]}
+        optional = (words for words, style, _ in leading if style in styles and counts[words] > 1)
+        return self._known | {words for words, _ in sure} | set(optional)
+
+
+def _stated_headers(table: Node, row: Node) -> list[str | None]:
+    head = next((part for part in table.iter() if part.tag == "thead"), None)
+    if head is None:
+        return Grid(table, through=row).headers
+    markup = _LINKS.sub("", head.html or "")
+    if markup not in _headers_by_markup:
+        headers = Grid(table, through=row).headers
+        if not head.text().strip():
+            return headers  # They came from elsewhere.
+        if len(_headers_by_markup) >= MOST_HEADER_ROWS:
+            _headers_by_markup.clear()
+        _headers_by_markup[markup] = headers
+    return _headers_by_markup[markup]
+
+
+def _earlier(node: Node) -> Iterator[Node]:
+    """The shown siblings before a node that have words, nearest first."""
+    at = node.prev
+    while at is not None:
+        if (at.is_text_node or (at.is_element_node and not hides(at))) and (at.text() or "").strip():
+            yield at
+        at = at.prev
+
+
+def _lead_in(before: Node) -> Lead | None:
+    words, marked = text(before), False
+    if words in (":", "：") and (earlier := next(_earlier(before), None)) is not None:
+        words, marked = text(earlier), True
+    if not words or len(words) > LONGEST_LABEL:
+        return None
+    if before.is_element_node:
+        marked |= before.tag in ("dt", "label", "legend") or before.attrs.get("role") == "term"
+    return Lead(words.rstrip(":： "), marked or words.endswith((":", "：")))
+
+
+def _own_lead(node: Node) -> Lead | None:
+    """A label inside the element, as in `<p><b>Paid:</b> 5.00</p>`."""
+    first = next((at for at in node.iter(include_text=True) if (at.text() or "").strip()), None)
+    if first is None or not first.is_element_node or not node.text(deep=False).strip():
+        return None
+    return _lead_in(first)
+
+
+def leading_label(words: str) -> str | None:
+    """The label in a text such as `Paid: 5.00`."""
+    found = _LEADING_LABEL.match(words)
+    return found[1].strip() if found else None
+
+
+def _style(node: Node) -> tuple[str | None, str | None, bool]:
+    parts = children(node.parent) if node.parent else []
+    return node.tag, node.attrs.get("class"), len(parts) <= 2 and parts[0].mem_id == node.mem_id

@@ -1,0 +1,216 @@
+"""Find the sets of repeating elements on a page that could be a table's records."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from driftkit.document import Document, Node, children, hides, lineage
+from driftkit.document.visible import UNRENDERED
+from driftkit.heal.fingerprint import names_of, overlap
+from driftkit.heal.lists.brief import Brief
+from driftkit.heal.lists.labels import Labels, pieces, spaced
+from driftkit.heal.lists.rows import Build, are_alike, build_of, records_among
+from driftkit.heal.lists.sheet import context_of, heading_over
+from driftkit.heal.selectors import Example, write_selector
+from driftkit.heal.shapes import family_of, shape_of
+from driftkit.heal.words import coverage, description_similarity, label_similarity
+from driftkit.spec import Selector
+
+GLANCED = 3  # records from which a set's promise is judged
+MOST_PIECES = 120  # texts in one record; an element with more is a section of the page
+MOST_BUILDS = 8  # kinds of sibling told apart under one parent
+
+_NEVER_RECORDS = UNRENDERED | {"td", "th", "select", "svg", "br", "thead", "tfoot", "colgroup"}
+_NEVER_INSIDE = UNRENDERED | {"select", "svg"}
+_FURNITURE = {"nav", "aside", "footer", "header", "navigation", "complementary", "contentinfo", "banner", "menu"}
+_SET_ASIDE = re.compile(r"(?:^|[\s_-])(?:hide|hidden|d-none|sidebar|menu|nav|footer|print)(?:$|[\s_-])", re.I)
+
+
+@dataclass(eq=False)
+class Group:
+    """Like elements that may be the records."""
+
+    rows: list[Node]
+    build: Build
+    path: str
+    parts: int = 1
+    """How many containers they stand in."""
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels(self.rows)
+
+    @cached_property
+    def ids(self) -> set[int]:
+        return {row.mem_id for row in self.rows}
+
+    @property
+    def is_plainly_rows(self) -> bool:
+        return self.rows[0].tag in ("tr", "li", "article") or self.rows[0].attrs.get("role") in ("row", "listitem")
+
+    def touches(self, other: "Group") -> bool:
+        """Whether the two share records, or one's records are inside the other's."""
+        pairs = ((self, other), (other, self))
+        return any(at.mem_id in outer.ids for outer, inner in pairs for at in lineage(inner.rows[0]))
+
+    @cached_property
+    def is_set_aside(self) -> bool:
+        """Whether it stands in the page's furniture, or in something that a style sheet is likely to hide."""
+        around = [at for at in lineage(self.rows[0]) if at.tag not in ("body", "html")][1:]
+        if any(at.tag in _FURNITURE or at.attrs.get("role") in _FURNITURE for at in around):
+            return True
+        return any(_SET_ASIDE.fullmatch(name) for at in around for name in (at.attrs.get("class") or "").split())
+
+
+def groups_on(document: Document) -> list[Group]:
+    """Every set of like siblings, and the sets that like containers hold between them."""
+    groups = list(_sibling_groups(document.root))
+    by_path: dict[str, list[list[Group]]] = defaultdict(list)
+    for group in groups:
+        families = by_path[group.path]
+        family = next((known for known in families[:MOST_BUILDS] if _are_one_list(known[0], group)), None)
+        if family is None:
+            families.append([group])
+        else:
+            family.append(group)
+    merged = []
+    for family in (family for families in by_path.values() for family in families):
+        shown = [group for group in family if not group.is_set_aside] if len(family) > 1 else []
+        if len(shown) > 1:
+            merged.append(Group([row for g in shown for row in g.rows], shown[0].build, shown[0].path, len(shown)))
+    inside = {mem_id for group in merged if group.parts > MOST_BUILDS for mem_id in group.ids}
+    return merged + [group for group in groups if group.rows[0].mem_id not in inside]
+
+
+def _are_one_list(one: Group, other: Group) -> bool:
+    if not are_alike(one.build, other.build):
+        return False
+    return one.rows[0].tag != "tr" or one.labels.headers == other.labels.headers
+
+
+def _sibling_groups(root: Node) -> Iterator[Group]:
+    pending = [(root, "", False)]
+    while pending:
+        parent, path, repeats = pending.pop()
+        by_tag: dict[str, list[Node]] = defaultdict(list)
+        for child in children(parent):
+            if (
+                child.tag not in _NEVER_INSIDE
+                and not hides(child)
+                and (child.text().strip() or child.css_first("a,input"))
+            ):
+                by_tag[child.tag or ""].append(child)
+        inner = []
+        for tag, nodes in by_tag.items():
+            inner += [(node, f"{path}/{tag}", len(nodes) > 1) for node in nodes]
+            # One element alone may be a record where its tag says so, or the last of a grid of several to a line.
+            may_be_alone = tag in ("tr", "li", "article") or nodes[0].attrs.get("role") in ("row", "listitem")
+            if tag not in _NEVER_RECORDS and (
+                len(nodes) > 1 or may_be_alone or (repeats and len(children(nodes[0])) > 1)
+            ):
+                yield from _split(nodes, f"{path}/{tag}")
+        # The inside of a table row is that row's columns, unless the table only lays out the page.
+        if parent.tag != "tr" or parent.css_first("table,ul,ol,div div") is not None:
+            pending += reversed(inner)
+
+
+def _split(nodes: list[Node], path: str) -> Iterator[Group]:
+    """Sort siblings by their build."""
+    groups: list[Group] = []
+    for node in nodes:
+        build = build_of(node)
+        group = max(groups, key=lambda known: overlap(known.build, build), default=None)
+        if group is not None and (are_alike(group.build, build) or _is_sparser(node, group)):
+            group.rows.append(node)
+        elif len(groups) < MOST_BUILDS:
+            groups.append(Group([node], build, path))
+    for group in groups:
+        half = _first_halves(group.rows)
+        group.rows = records_among(half or group.rows)
+        if group.rows:
+            yield group
+
+
+def _is_sparser(node: Node, group: Group) -> bool:
+    """A record that lacks its optional parts is still known by the name that its siblings have."""
+    names = names_of(node)
+    return bool(names) and node.tag != "tr" and names[0] in names_of(group.rows[0]) and bool(children(node))
+
+
+def _first_halves(rows: list[Node]) -> list[Node]:
+    """Where each record takes two like siblings, the first of each. Stripes differ in class only, not in content."""
+    if len(rows) < 6 or len(rows) % 2:
+        return []
+
+    def content(row: Node) -> tuple[str, ...]:
+        return tuple(shape_of(words) if any(map(str.isdigit, words)) else "a" for _, words in pieces(row))
+
+    firsts, seconds = ([content(row) for row in spaced(rows[start::2], 6)] for start in (0, 1))
+
+    def likeness(left: list[tuple[str, ...]], right: list[tuple[str, ...]]) -> float:
+        pairs = [(a, b) for i, a in enumerate(left) for j, b in enumerate(right) if i != j]
+        return sum(overlap(enumerate(a), enumerate(b)) for a, b in pairs) / len(pairs)
+
+    within = min(likeness(firsts, firsts), likeness(seconds, seconds))
+    return rows[::2] if likeness(firsts, seconds) < within / 2 else []
+
+
+def promise(group: Group, brief: Brief) -> float:
+    """A quick guess at how well a group holds the table's fields, by which the few worth a full look are picked."""
+    glanced = [[words for _, words in pieces(row)] for row in spaced(group.rows, GLANCED)]
+    size = max(map(len, glanced))
+    if not size or size > MOST_PIECES:
+        return -math.inf
+    shapes = {shape_of(words) for found in glanced for words in found}
+    families = set(map(family_of, shapes))
+    shown = [name for name, spec in brief.fields.items() if spec.type != "url" and not brief.print_of(name).attribute]
+    held = 0.0
+    for name in shown:
+        known = brief.print_of(name).shapes
+        if not known:
+            held += 0.5 if brief.fields[name].type == "string" or families - {"words"} else 0.0
+        elif shapes.intersection(known):
+            held += 1.0
+        elif families.intersection(map(family_of, known)):
+            held += 0.6
+    score = 6 * min(held, size) / max(len(shown), 1) + math.log(min(len(group.rows), 50)) - 3 * group.is_set_aside
+    if (size > 1 and len(group.rows) > 1) or group.rows[0].tag == "tr":
+        labels = group.labels.headers or (glanced[0] if size <= 4 * len(brief.fields) else [])
+        score += 4 * sum(_is_named(name, labels, brief) for name in brief.fields) / len(brief.fields)
+    return score
+
+
+def _is_named(name: str, labels: Sequence[str | None], brief: Brief) -> float:
+    old, describe = brief.print_of(name).label, brief.fields[name].describe
+    return max(
+        (
+            label_similarity(old, label) if old else description_similarity(describe or name, label)
+            for label in labels
+            if label and len(label) < 40
+        ),
+        default=0.0,
+    )
+
+
+def setting(group: Group, brief: Brief) -> float:
+    """How well the place where a group stands suits the table, in log-odds. It tells like lists apart."""
+    found, known = context_of(group.rows), brief.records
+    score = -4.0 * group.is_set_aside
+    describe = brief.table.rows.describe if brief.table.rows else ""
+    words = " ".join([*found.names, *heading_over(group.rows)])
+    score += 2 * coverage(describe, words)
+    if known is not None:
+        score += 4 * overlap(known.names, found.names) + 4 * overlap(known.headings, found.headings)
+        score += (known.path == found.path) / 2
+    return score
+
+
+def selector_of(group: Group, document: Document, brief: Brief) -> Selector | None:
+    """A selector that finds exactly the group's records."""
+    if document.kind != "html":
+        return document.rows_selector_for(group.rows[0])
+    hint = f"{brief.table.name} {brief.table.rows.describe if brief.table.rows else ''} row result item record"
+    return write_selector([Example(document, None, group.rows)], many=True, hint=hint)

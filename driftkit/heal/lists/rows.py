@@ -1,0 +1,112 @@
+"""Tell a list's records from what stands among them: headers, group titles, totals and advertisements."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from driftkit.document import Node, children, hides, table_of, text
+from driftkit.heal.fingerprint import overlap
+from driftkit.heal.lists.labels import is_header_row, parts_of, pieces, spaced
+
+ALIKE = 0.5  # the share of their inner structure that two records of one list have in common
+BUILD_DEPTH = 4
+MOST_INSPECTED = 6  # unmatched siblings looked at on each page
+
+Build = frozenset[str]
+
+_DIGITS = re.compile(r"\d+")
+_TOTAL = re.compile(
+    r"(?:(?:grand|page|sub|running)[ -]?)?(?:totals?|totale?s?|totaal|totalt|sum|summe|gesamt\w*|zwischensumme|somme"
+    r"|suma|razem|summa|итого|всего|合計|合计|总计|σ)(?:\W*|\s*[(:].*|\s+(?:for|of|on|this|all|due|amount|\d).*)",
+    re.IGNORECASE,
+)
+
+
+def build_of(row: Node) -> Build:
+    """A record's inner structure, without its own classes, which may only stripe it."""
+    if row.tag == "tr":
+        return frozenset(f"{place}" for place, _ in enumerate(parts_of(row)))
+    found, level = set(), [("", row)]
+    for _ in range(BUILD_DEPTH):
+        level = [(f"{path}/{child.tag}", child) for path, node in level for child in children(node)[:30]]
+        for path, node in level:
+            first = _DIGITS.sub("", (node.attrs.get("class") or "").strip().partition(" ")[0])
+            found |= {path, f"{path}.{first}"}
+    return frozenset(found or {""})
+
+
+def are_alike(one: Build, other: Build) -> bool:
+    return overlap(one, other) > ALIKE
+
+
+def containers_of(rows: Sequence[Node]) -> list[Node]:
+    return list({parent.mem_id: parent for row in rows if (parent := row.parent) is not None}.values())
+
+
+def is_total(row: Node, record: Node) -> bool:
+    """Whether a row sums the others up: it says so, and lacks something that `record` has."""
+    if row.parent is not None and row.parent.tag == "tfoot":
+        return True
+    words = [words for _, words in pieces(row)]
+    if not any(_TOTAL.fullmatch(first) for first in words[:2]):
+        return False
+    usual = [words for _, words in pieces(record)]
+    if set(words[:2]) & set(usual[:2]) and len(words) == len(usual):
+        return False
+    figures_follow = not any(len(re.findall(r"[^\W\d_]", later)) > 3 for later in words[1:])
+    return len(words) < len(usual) or (figures_follow and any(map(str.isdigit, "".join(usual[:1]))))
+
+
+def is_header(row: Node) -> bool:
+    if row.tag == "tr":
+        return (row.parent is not None and row.parent.tag == "thead") or all(c.tag == "th" for c in parts_of(row))
+    return row.css_first("[role=columnheader]") is not None
+
+
+def records_among(rows: Sequence[Node]) -> list[Node]:
+    """`rows` without headers and totals."""
+    rows = [row for row in rows if not is_header(row)]
+    if len(rows) > 1 and is_header_row(rows[0], rows[1]) and is_header_row(rows[0], rows[-1]):
+        heading = text(rows[0])
+        rows = [row for row in rows[1:] if text(row) != heading]
+    if len(rows) < 2:
+        return rows
+    usual = max(spaced(rows[:-1], 3), key=lambda row: sum(1 for _ in pieces(row)))
+    return [row for row in rows if not is_total(row, usual)]
+
+
+def odd_rows(rows: Sequence[Node]) -> list[Node]:
+    """The table rows that have at most half the cells of a usual one, and the headers and totals."""
+    kept = {row.mem_id for row in records_among(rows)}
+    widths = [len(parts_of(row)) if row.tag == "tr" else 1 for row in rows]
+    usual = Counter(widths).most_common(1)[0][0]
+    return [row for row, width in zip(rows, widths, strict=True) if row.mem_id not in kept or 2 * width <= usual]
+
+
+def left_out(rows: Sequence[Node]) -> list[Node]:
+    """Siblings of the first and last rows that look like records, but aren't among them."""
+    first, matched = rows[0], {row.mem_id for row in rows}
+    others = [
+        node
+        for parent in containers_of([first, rows[-1]])
+        for node in parent.iter()
+        if node.mem_id not in matched and node.tag == first.tag
+    ]
+    if not others:
+        return []
+    build = build_of(first)
+    return [
+        node
+        for node in spaced(others, MOST_INSPECTED)
+        if not hides(node)
+        and text(node)
+        and are_alike(build_of(node), build)
+        and not (is_header(node) or is_header_row(node, first) or is_total(node, first))
+    ]
+
+
+def lookalikes(row: Node) -> int:
+    """How many lists like the row's the page has: tables and grids, or containers of the same class."""
+    if table_of(row) is not None:
+        return len(row.parser.css("table,[role=table],[role=grid],[role=treegrid]"))
+    return 0

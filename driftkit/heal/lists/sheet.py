@@ -1,0 +1,190 @@
+"""A sheet: the records that one selector finds on some pages, and any column that can be read from them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from driftkit.document import Document, Node, headings_of, lineage
+from driftkit.extract import Format, readings
+from driftkit.extract.read import absolute
+from driftkit.heal.fingerprint import (
+    MOST_MARKUP,
+    Fingerprint,
+    RecordsFingerprint,
+    line_to,
+    markup_of,
+    shared_names,
+)
+from driftkit.heal.lists.labels import LOOKED_AT, Labels, parts_of, spaced
+from driftkit.heal.lists.precedent import Series
+from driftkit.heal.lists.rows import containers_of, left_out, lookalikes, odd_rows
+from driftkit.heal.model import digest
+from driftkit.heal.shapes import shapes_of
+from driftkit.heal.words import stems
+from driftkit.spec import Field, Selector
+
+MOST_ROWS = 150  # compared with the past; more would only slow the search
+MOST_SHAPED = 60
+CONTEXT = 4  # ancestors whose names say which list this is
+ONE_LABEL = 0.9  # the share of a column's values that must stand under its label
+
+
+@dataclass(eq=False)
+class Column:
+    """What one selector reads in each record."""
+
+    sheet: "Sheet"
+    selector: Selector
+    many: bool
+    texts: list[Any]
+    nodes: list[Node | None]
+    others: list[Selector] = field(default_factory=list)
+    """Selectors that read the same values."""
+    _typed: dict[object, list[Series]] = field(default_factory=dict)
+
+    @property
+    def attribute(self) -> str | None:
+        written = self.selector.text
+        if "::attr(" in written:
+            return written.rpartition("::attr(")[2].strip(")'\" ")
+        last = written.rpartition("/")[2]
+        return last[1:] if self.selector.kind == "xpath" and last.startswith("@") else None
+
+    @cached_property
+    def flat(self) -> list[str]:
+        return [item for value in self.texts if value for item in (value if self.many else [value])]
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        sheet = self.sheet
+        found = [(node, place) for place, node in enumerate(self.nodes) if node is not None]
+        sample = spaced([pair for pair in found if self.texts[pair[1]]] or found, LOOKED_AT)
+        if not sample:
+            return Fingerprint(filled=0.0)
+        labels = Counter(sheet.labels[place].label(node, sheet.rows[place]) for node, place in sample)
+        unlabelled = labels.pop(None, 0)
+        label, votes = labels.most_common(1)[0] if labels else (None, 0)
+        mixed = votes < ONE_LABEL * labels.total()
+        lines = [line_to(node, sheet.rows[place]) for node, place in sample]
+        places = [_place(line, sheet.rows[place]) for line, (_, place) in zip(lines, sample, strict=True)]
+        widths = {width for _, width in places}
+        is_common = votes >= unlabelled or sheet.headed
+        return Fingerprint(
+            label=label if is_common and 2 * votes > labels.total() else None,
+            names=shared_names(lines),
+            path=tuple(node.tag or "" for node in reversed(lines[0])),
+            attribute=self.attribute,
+            place=Counter(place for place, _ in places).most_common(1)[0][0],
+            places=widths.pop() if len(widths) == 1 else None,
+            shapes=shapes_of(spaced(self.flat, MOST_SHAPED)),
+            filled=round(sum(map(bool, self.texts)) / len(self.texts), 3),
+            count=len(self.flat),
+            mixed=mixed and labels.total() > unlabelled,
+        )
+
+    def typed(self, spec: Field, locale: str | None, remembered: Format | None) -> list[Series]:
+        """Each plausible reading of the column as this field; none if it isn't of the field's type."""
+        key = spec.type, spec.format, spec.timezone, repr(spec.clean), remembered
+        if key not in self._typed:
+            self._typed[key] = [Series(values) for values in self._read(spec, locale, remembered)]
+        return self._typed[key]
+
+    def _read(self, spec: Field, locale: str | None, remembered: Format | None) -> list[list[Any]]:
+        if spec.type == "string" and not spec.clean:
+            return [self.texts]
+        rows = [value or [] if self.many else [value] for value in self.texts]
+        if spec.type == "url" and not spec.clean:
+            rows = [
+                [v and absolute(v, d.base_url) for v in row] for row, d in zip(rows, self.sheet.owners, strict=True)
+            ]
+        if spec.many and spec.clean:
+            return [self.texts]  # A clean-up may split the texts, so they can't be told apart by type.
+        single = spec.model_copy(update={"many": False}) if spec.many else spec
+        found = readings([item for row in rows for item in row], single, locale, remembered)
+        if not self.many:
+            return found
+        return [[[next(values) for _ in row] for row in rows] for values in map(iter, found)]
+
+    def holds(self, other: "Column") -> bool:
+        """Whether the other column's elements are, or are inside, this one's."""
+        for outer, inner in zip(self.nodes, other.nodes, strict=True):
+            if outer is not None and inner is not None:
+                return any(at.mem_id == outer.mem_id for at in lineage(inner))
+        return False
+
+
+class Sheet:
+    """The records of some like pages, as one table."""
+
+    def __init__(
+        self, selector: Selector, pages: Sequence[tuple[Document, Sequence[Node]]], known_labels: Iterable[str] = ()
+    ) -> None:
+        """`pages` holds each page with its records, of which it has at least one."""
+        self.selector, self.pages = selector, pages
+        self.documents = [document for document, _ in pages]
+        self.rows: list[Node] = []
+        self.owners: list[Document] = []
+        self.labels: list[Labels] = []
+        self._readers = []
+        self._columns: dict[tuple[Selector, bool], Column] = {}
+        for document, rows in pages:
+            records, labels = document.records(selector), Labels(rows, known_labels)
+            places = {node.mem_id: place for place, node in enumerate(records.nodes)}
+            kept = spaced(rows, max(MOST_ROWS // len(pages), 2))
+            self._readers.append((records, [places[row.mem_id] for row in kept]))
+            self.rows += kept
+            self.owners += [document] * len(kept)
+            self.labels += [labels] * len(kept)
+
+    @property
+    def headed(self) -> bool:
+        return bool(self.labels[0].headers)
+
+    def column(self, selector: Selector, many: bool = False) -> Column:
+        if (selector, many) not in self._columns:
+            texts, nodes = [], []
+            for records, places in self._readers:
+                read = records.column(selector, many)
+                texts += [read.values[place] for place in places]
+                nodes += [read.nodes[place] for place in places]
+            self._columns[selector, many] = Column(self, selector, many, texts, nodes)
+        return self._columns[selector, many]
+
+    @cached_property
+    def fingerprint(self) -> RecordsFingerprint:
+        pages = [rows for _, rows in self.pages]
+        labels = dict.fromkeys(label for page in dict.fromkeys(self.labels) for label in page.all)
+        return context_of(pages[0]).model_copy(
+            update={
+                "labels": self.labels[0].all if self.headed else tuple(labels),
+                "headed": self.headed,
+                "markup": tuple(sorted(markup_of(row for rows in pages for row in rows)))[:MOST_MARKUP],
+                "count": max(map(len, pages)),
+                "spread": any(len(containers_of(rows)) > 1 for rows in pages),
+                "selective": any(map(left_out, pages)),
+                "ragged": any(map(odd_rows, pages)),
+                "lookalikes": max(lookalikes(rows[0]) for rows in pages),
+            }
+        )
+
+
+def context_of(rows: Sequence[Node]) -> RecordsFingerprint:
+    """Where on the page some records stand."""
+    line = list(lineage(rows[0]))
+    return RecordsFingerprint(
+        path=tuple(node.tag or "" for node in reversed(line)),
+        names=shared_names([[row, *line[1 : CONTEXT + 1]] for row in spaced(rows, LOOKED_AT)]),
+        headings=tuple(digest(stem)[:6] for heading in heading_over(rows) for stem in stems(heading)),
+        count=len(rows),
+    )
+
+
+def heading_over(rows: Sequence[Node]) -> list[str]:
+    return headings_of(rows[0])[:1]
+
+
+def _place(line: list[Node], row: Node) -> tuple[int, int]:
+    parts, inside = parts_of(row), {node.mem_id for node in line}
+    return next((place for place, part in enumerate(parts) if part.mem_id in inside), len(parts)), len(parts)

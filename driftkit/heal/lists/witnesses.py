@@ -1,0 +1,148 @@
+"""Line a sheet's rows up with the landed rows that have the same key, and see which column holds what."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+
+import pyarrow as pa
+
+from driftkit.heal.lists.brief import Brief
+from driftkit.heal.lists.precedent import Series
+
+MOST_KEYS = 12  # combinations of columns tried as the key
+UNIQUE = 0.9  # the share of distinct values that lets a field stand in for a key
+CONVINCING = 4.0  # surprising agreements that leave no doubt
+AGREES = 0.85  # values do change from one day to the next
+DISAGREES = 0.3
+
+Options = Mapping[str, Sequence[Series]]
+"""For each field, the readings of the columns that could be it, likeliest first."""
+
+_NOT_WORD = re.compile(r"\W+")
+
+
+@dataclass(frozen=True)
+class Agreement:
+    same: int
+    rows: int
+    beyond_chance: float
+    """1 if every row agrees, 0 if no more do than a column of the field's usual values would."""
+    weight: float
+    """From 0 to 1: how many of the rows could have told a wrong column from the right one."""
+
+    @property
+    def confirms(self) -> bool:
+        return self.beyond_chance >= AGREES and self.weight >= 0.5
+
+    @property
+    def contradicts(self) -> bool:
+        return self.beyond_chance <= DISAGREES and self.weight >= 0.5
+
+
+class Witnesses:
+    """For some of a sheet's rows, the row that landed before."""
+
+    def __init__(self, places: Sequence[int], landed: Mapping[str, Series], brief: Brief, key: Sequence[str]) -> None:
+        self.places, self.key = places, key
+        self.by_declared_key = tuple(key) == brief.table.key
+        self._landed = {name: [_plain(value) for value in series.values] for name, series in landed.items()}
+        self._usual = brief.precedent.series
+        self._shares: dict[str, list[float]] = {}
+        self._agreements: dict[tuple[str, Series], Agreement | None] = {}
+
+    def agreement(self, name: str, candidate: Series) -> Agreement | None:
+        if (name, candidate) not in self._agreements:
+            self._agreements[name, candidate] = self._compare(name, candidate) if name in self._landed else None
+        return self._agreements[name, candidate]
+
+    def _compare(self, name: str, candidate: Series) -> Agreement | None:
+        if name not in self._shares:
+            usual = Counter(map(_plain, self._usual[name].values if name in self._usual else ()))
+            self._shares[name] = [(usual[value] - 1) / max(usual.total(), 1) for value in self._landed[name]]
+        # A value that was missing may have arrived since, which says nothing either way.
+        rows = [
+            (old == _plain(candidate.values[place]), max(share, 0.0))
+            for place, old, share in zip(self.places, self._landed[name], self._shares[name], strict=True)
+            if old is not None
+        ]
+        same, chance = sum(agrees for agrees, _ in rows), sum(share for _, share in rows)
+        if len(rows) - chance < 0.5:
+            return None
+        beyond = (same - chance) / (len(rows) - chance)
+        return Agreement(same, len(rows), beyond, min(1.0, (len(rows) - chance) / CONVINCING))
+
+    def support(self, options: Options) -> float:
+        """How well the fields outside the key bear this line-up out."""
+        found = ([self.agreement(name, series) for series in options[name]] for name in options if name not in self.key)
+        return sum(max((a.beyond_chance * a.weight for a in row if a), default=0.0) for row in found)
+
+
+def find_witnesses(brief: Brief, options: Options) -> Witnesses | None:
+    """The line-up that most other fields agree with, by the table's key or else by any field that is like one."""
+    if not brief.precedent.rows.num_rows:
+        return None
+    key = brief.table.key
+    found = list(_by_key(brief, options) if key and all(name in options for name in key) else _by_any(brief, options))
+    best = max(found, key=lambda witnesses: (witnesses.support(options), len(witnesses.places)), default=None)
+    # Row numbers and small quantities match old keys by chance, and then nothing else does.
+    if best is None or (len(options) > len(best.key) and best.support(options) < DISAGREES and not _is_coded(brief)):
+        return None
+    return best
+
+
+def _is_coded(brief: Brief) -> bool:
+    return any(brief.table.fields[name].pattern for name in brief.table.key)
+
+
+def _by_key(brief: Brief, options: Options) -> Iterator[Witnesses]:
+    key, schema = brief.table.key, brief.precedent.rows.schema
+    if not set(key) <= set(schema.names):
+        return
+    trials = [
+        list(zip(*(series.values for series in columns), strict=True))
+        for columns in islice(product(*(options[name][: MOST_KEYS // len(key) ** 2 + 1] for name in key)), MOST_KEYS)
+    ]
+    trials = [trial for trial in trials if len(set(trial)) >= len(trial) / 2]
+    wanted = list({values for trial in trials for values in trial if None not in values})
+    if not wanted:
+        return
+    try:
+        columns = {name: pa.array([row[at] for row in wanted], schema.field(name).type) for at, name in enumerate(key)}
+    except (pa.ArrowException, OverflowError):  # The key's type has been edited, or a candidate is out of its range.
+        return
+    rows = brief.past.with_keys(pa.table(columns))
+    if not rows.num_rows:
+        return
+    landed = {name: rows[name].to_pylist() for name in options if name in rows.column_names}
+    index = {values: at for at, values in enumerate(zip(*(landed[name] for name in key), strict=True))}
+    for trial in trials:
+        yield from _line_up([index.get(values) for values in trial], landed, brief, key)
+
+
+def _by_any(brief: Brief, options: Options) -> Iterator[Witnesses]:
+    known = brief.precedent.series
+    landed = {name: known[name].values for name in options if name in known}
+    for name, values in landed.items():
+        index = {_plain(value): at for at, value in enumerate(values) if value is not None}
+        if brief.table.fields[name].type in ("string", "url") and len(index) >= UNIQUE * len(values):
+            for series in options[name][:MOST_KEYS]:
+                found = [index.get(_plain(value)) for value in series.values]
+                if len(set(found) - {None}) >= UNIQUE * sum(at is not None for at in found):
+                    yield from _line_up(found, landed, brief, [name])
+
+
+def _line_up(
+    found: list[int | None], landed: Mapping[str, Sequence[object]], brief: Brief, key: Sequence[str]
+) -> Iterator[Witnesses]:
+    if pairs := [(place, at) for place, at in enumerate(found) if at is not None]:
+        aligned = {name: Series([values[at] for _, at in pairs]) for name, values in landed.items()}
+        yield Witnesses([place for place, _ in pairs], aligned, brief, key)
+
+
+def _plain(value: object) -> object:
+    """A value without what a new template may change: capitals, spacing and punctuation."""
+    if isinstance(value, str):
+        return _NOT_WORD.sub("", value).casefold() or None
+    return tuple(map(_plain, value)) or None if isinstance(value, list) else value

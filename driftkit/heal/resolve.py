@@ -1,0 +1,229 @@
+"""The deep path: give each of a few pages a layout, healing the targets that have drifted."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from driftkit.document import Document
+from driftkit.extract import Format
+from driftkit.heal import onerow
+from driftkit.heal.known import read_known
+from driftkit.heal.layout import Layout, Memory, Resolution
+from driftkit.heal.lists import cascade
+from driftkit.heal.lists.brief import Brief
+from driftkit.heal.lists.precedent import Precedent
+from driftkit.heal.lists.sheet import Sheet
+from driftkit.heal.memory import approved_layouts, current_layouts, targets_of, widen
+from driftkit.heal.model import ROWS, Alternative, Heal, heal_id
+from driftkit.heal.onerow.model import Asked, Finding
+from driftkit.heal.past import Past
+from driftkit.spec import Selector, Table
+
+Chooser = Callable[[str, Sequence[Alternative], Document], int | None]
+"""Rung 5: given a target's name, its candidates and the page, the index of the right one, or None."""
+
+CHOSEN = 0.5  # the confidence in a model's choice among candidates that the evidence couldn't tell apart
+
+
+def resolve(
+    documents: Sequence[Document],
+    table: Table,
+    memory: Memory,
+    past: Past,
+    locale_formats: Mapping[str, Format] | None = None,
+    pinned: Mapping[str, Selector] | None = None,
+    choose: Chooser | None = None,
+    seen: Sequence[Layout] = (),
+) -> Resolution:
+    """Work out how to read each page.
+
+    `pinned` holds a reviewer's choices. `choose` is asked only about targets that nothing else settles. `seen` are
+    the layouts of this run's earlier pages, which are all that a first run has to compare with.
+    """
+    resolver = _Resolver(documents, table, memory, past, locale_formats or {}, pinned or {}, choose, list(seen))
+    by_document = resolver.run()
+    layouts = {layout.id: layout for layout in by_document}
+    return Resolution(tuple(layouts.values()), tuple(resolver.heals.values()), by_document)
+
+
+@dataclass
+class _Resolver:
+    documents: Sequence[Document]
+    table: Table
+    memory: Memory
+    past: Past
+    formats: Mapping[str, Format]
+    pinned: Mapping[str, Selector]
+    choose: Chooser | None
+    seen: list[Layout]
+    heals: dict[str, Heal] = field(default_factory=dict)
+
+    @cached_property
+    def remembered(self) -> tuple[Layout, ...]:
+        return current_layouts(self.memory, self.table)
+
+    @cached_property
+    def precedent(self) -> Precedent:
+        return Precedent(self.table, self.past, [document.url for document in self.documents])
+
+    def run(self) -> tuple[Layout, ...]:
+        approved = [
+            layout
+            for layout in approved_layouts(self.memory, self.table)
+            if all(layout.selector(target) == selector for target, selector in self.pinned.items())
+        ]
+        batches: dict[str | None, list[Document]] = {}
+        for document in self.documents:
+            found = read_known(document, self.table, approved)
+            batches.setdefault(found[0].id if found else None, []).append(document)
+        layouts: dict[Document, Layout] = {}
+        for known in approved:
+            if (batch := batches.get(known.id)) and self.table.rows and self._is_sound(batch, known):
+                layouts.update(dict.fromkeys(batch, known))
+            elif batch:
+                layouts.update(self._settle_all(batch, known))
+        layouts.update(self._settle_all(batches.get(None, []), None))
+        return tuple(layouts[document] for document in self.documents)
+
+    def _is_sound(self, documents: Sequence[Document], known: Layout) -> bool:
+        return cascade.looks_sound(documents, self._brief(known, self.pinned))
+
+    def _settle_all(self, documents: Sequence[Document], known: Layout | None) -> dict[Document, Layout]:
+        layouts: dict[Document, Layout] = {}
+        waiting = list(documents)
+        while waiting:
+            if self.table.rows:  # The fullest page says most about its layout.
+                waiting.insert(0, waiting.pop(_fullest(waiting)))
+            layout, covered = self._settle(waiting, known)
+            layouts.update(dict.fromkeys(covered, layout))
+            self.seen.append(layout)
+            waiting = [document for document in waiting if document not in layouts]
+            for document in waiting if not layout.unresolved else ():
+                if read_known(document, self.table, [layout]):
+                    layouts[document] = layout
+            waiting = [document for document in waiting if document not in layouts]
+        return layouts
+
+    def _settle(self, documents: Sequence[Document], known: Layout | None) -> tuple[Layout, Sequence[Document]]:
+        """A layout for the first page, and the pages that it is for."""
+        pinned, chosen = dict(self.pinned), dict[str, Finding]()
+        findings, sheet = self._find(documents, known, pinned)
+        # The rows come first, as the fields have no candidates without them.
+        for targets in ([ROWS], list(findings)) if self.choose else ():
+            asked = {name: findings[name] for name in targets if name in findings and name not in chosen}
+            if picks := self._ask(asked, documents[0]):
+                chosen.update({name: asked[name] for name in picks})
+                pinned.update(picks)
+                findings, sheet = self._find(documents, known, pinned)
+        for name in pinned.keys() & findings.keys():
+            findings[name] = self._as_chosen(name, findings[name], chosen.get(name))
+        covered = sheet.documents if sheet else documents[:1] if self.table.rows else documents
+        return self._layout(findings, sheet, covered[0].url), covered
+
+    def _ask(self, findings: Mapping[str, Finding], document: Document) -> dict[str, Selector]:
+        picks: dict[str, Selector] = {}
+        for name, finding in findings.items():
+            if self.choose and finding.selector is None and finding.alternatives:
+                index = self.choose(name, finding.alternatives, document)
+                if index is not None and 0 <= index < len(finding.alternatives):
+                    picks[name] = finding.alternatives[index].selector
+        return picks
+
+    def _as_chosen(self, name: str, finding: Finding, asked: Finding | None) -> Finding:
+        """A choice by a reviewer, or by rung 5 after `asked` came to nothing, is a heal like any other."""
+        target = targets_of(self.table)[name]
+        old = next(filter(None, (layout.selector(name) for layout in self.remembered)), target.selector)
+        if finding.selector is None:
+            return finding
+        return replace(
+            finding,
+            healed=True,
+            old=old,
+            cause=asked.reason if asked else "a reviewer chose another selector",
+            rung="visual",
+            confidence=CHOSEN if asked else 1.0,
+            signals=(f"chosen by {'a model from the candidates' if asked else 'a reviewer'}",),
+            alternatives=tuple(a for a in (asked.alternatives if asked else ()) if a.selector != finding.selector),
+        )
+
+    def _brief(self, known: Layout | None, pinned: Mapping[str, Selector]) -> Brief:
+        layouts = sorted(self.remembered, key=lambda layout: known is None or layout.id != known.id)
+        barred = self.memory.barred
+        return Brief(self.table, layouts, self.past, self.precedent, self.formats, barred, pinned, self.seen)
+
+    def _find(
+        self, documents: Sequence[Document], known: Layout | None, pinned: Mapping[str, Selector]
+    ) -> tuple[dict[str, Finding], Sheet | None]:
+        findings: dict[str, Finding] = {}
+        sheet = None
+        if self.table.rows:
+            settled = cascade.settle(documents, self._brief(known, pinned))
+            findings, sheet = {ROWS: settled.rows, **settled.fields}, settled.sheet
+            documents = sheet.documents if sheet else documents[:1]
+        asked = {name: self._asked(name, known, pinned) for name in targets_of(self.table) if name not in findings}
+        if asked:
+            findings.update(onerow.settle(documents, self.table, asked, self.past, self.formats))
+        return findings, sheet
+
+    def _asked(self, name: str, known: Layout | None, pinned: Mapping[str, Selector]) -> Asked:
+        layouts = [known, *self.remembered] if known else self.remembered
+        selectors = (*(layout.fields.get(name) for layout in layouts), self.table.fields[name].selector)
+        return Asked(
+            selectors=(pinned[name],) if name in pinned else tuple(filter(None, dict.fromkeys(selectors))),
+            traces=tuple(dict.fromkeys(layout.traces[name] for layout in layouts if name in layout.traces)),
+            barred=frozenset(self.memory.barred.get(name, ())),
+            pinned=name in pinned,
+        )
+
+    def _layout(self, findings: Mapping[str, Finding], sheet: Sheet | None, url: str) -> Layout:
+        fields = {name: finding for name, finding in findings.items() if name in self.table.fields}
+        lost = {name: finding for name, finding in findings.items() if finding.selector is None}
+        layout = Layout().changed(
+            rows=findings[ROWS].selector if self.table.rows else None,
+            fields={name: finding.selector for name, finding in fields.items()},
+            healed={name: id_ for name, finding in findings.items() if (id_ := self._heal(name, finding, url))},
+            unresolved={name: finding.reason for name, finding in lost.items()},
+            alternatives={name: finding.alternatives for name, finding in lost.items() if finding.alternatives},
+            records=sheet.fingerprint if sheet else None,
+            fingerprints={
+                name: sheet.column(finding.selector, self.table.fields[name].many).fingerprint
+                for name, finding in fields.items()
+                if sheet and finding.selector and not self.table.fields[name].page
+            },
+            traces={name: finding.trace for name, finding in fields.items() if finding.trace and finding.selector},
+        )
+        # Pages of one template differ in what they happen to show, and the layout has to accept all of them.
+        for other in (*self.seen, *self.remembered) if sheet else ():
+            if layout.is_variant_of(other):
+                layout = widen(layout, other)
+        return layout
+
+    def _heal(self, target: str, finding: Finding, url: str) -> str | None:
+        """The id of the heal behind a finding, which is also recorded if it has yet to be approved."""
+        if finding.selector is None:
+            return None
+        if not finding.healed:
+            using = (layout for layout in self.remembered if layout.selector(target) == finding.selector)
+            return next((layout.healed[target] for layout in using if target in layout.healed), None)
+        heal = Heal(
+            id=heal_id(self.table.id, target, finding.selector),
+            target=target,
+            cause=finding.cause,
+            old=finding.old,
+            new=finding.selector,
+            rung=finding.rung,
+            confidence=finding.confidence,
+            signals=finding.signals,
+            runner_up=next(iter(finding.alternatives), None),
+            alternatives=finding.alternatives,
+            url=url,
+            label=finding.label,
+            first=not any(layout.selector(target) for layout in self.remembered),
+        )
+        return self.heals.setdefault(heal.id, heal).id
+
+
+def _fullest(documents: Sequence[Document]) -> int:
+    """The first page that is nearly the longest, so that small differences don't decide."""
+    sizes = [len(document.page.body) for document in documents]
+    return next(place for place, size in enumerate(sizes) if size >= 0.8 * max(sizes))
