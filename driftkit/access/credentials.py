@@ -48,8 +48,7 @@ class Credentials:
         if auth.session:
             self.session = self._read_session(auth.session, optional=auth.form is not None)
             for cookie in self.session.cookies:
-                if cookie["httpOnly"] or re.search(r"sess|sid$|auth|token", cookie["name"], re.I):
-                    self.hide(cookie["value"])
+                self.hide_cookie(cookie["name"], cookie["value"])
         for name, secret in auth.headers.items():
             self.set_header(name, self.look_up(secret))
         if auth.bearer:
@@ -95,6 +94,11 @@ class Credentials:
         if len(secret) >= MIN_DISTINCTIVE_LENGTH and not secret.isdigit() and not re.fullmatch("[A-Z]?[a-z]+", secret):
             forms = {secret, quote(secret, safe=""), quote_plus(secret), html.escape(secret), json.dumps(secret)[1:-1]}
             self._hidden = sorted(forms.union(self._hidden), key=len, reverse=True)
+
+    def hide_cookie(self, name: str, value: str) -> None:
+        """Only a session's own: others hold preferences, or CSRF tokens that forms have to send back."""
+        if re.search(r"sess|sid$|auth|login", name, re.I) and not re.search(r"[cx]srf|user|name|mail", name, re.I):
+            self.hide(value)
 
     def redact(self, text: str) -> str:
         for secret in self._hidden:

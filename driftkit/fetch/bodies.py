@@ -2,10 +2,12 @@
 
 import mimetypes
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 from aiohttp import ClientResponse
 
+from driftkit.document import Page
 from driftkit.errors import LimitExceeded
 from driftkit.fetch.errors import BadStatus, FetchFailed
 
@@ -53,6 +55,13 @@ def inflate(data: bytes, url: str) -> bytes:
     if not stream.eof:
         raise zlib.error("the compressed data is cut short")
     return bytes(body)
+
+
+def in_encoding(page: Page, encoding: str | None) -> Page:
+    """The page with the charset that the YAML gives, which outranks the server's."""
+    if encoding is None:
+        return page
+    return replace(page, content_type=f"{page.content_type.split(';')[0] or 'text/html'}; charset={encoding}")
 
 
 def read_file(path: Path, url: str) -> tuple[bytes, str]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import zlib
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, replace
 
 import aiohttp
@@ -49,6 +49,9 @@ class Client:
         self._origins = origins
         self._sessions: dict[tuple[str, int | None], aiohttp.ClientSession] = {}
         self._obeys_robots = permit.scope.robots == "obey"
+        self._trial = asyncio.Lock()
+        self._accepted = False
+        self._rejection: tuple[dict[str, str], Reply] | None = None
 
     async def get(self, request: Request) -> Page:
         """The page, or an error that says why not."""
@@ -64,7 +67,22 @@ class Client:
         return page
 
     async def send(self, request: Request) -> Reply:
-        return await retrying(lambda: self._follow(request), request.url, self.clock, once=request.login)
+        def attempts() -> Awaitable[Reply]:
+            return retrying(lambda: self._follow(request), request.url, self.clock, once=request.login)
+
+        if self._accepted or request.anonymous:
+            return await attempts()
+        # Until the secret headers have worked once, one request at a time tries them: many could lock the account.
+        if headers := dict(self.credentials.headers_for(origin_of(parse_url(request.url)))):
+            async with self._trial:
+                if self._rejection and self._rejection[0] == headers:
+                    return self._rejection[1]
+                if not self._accepted:
+                    reply = await attempts()
+                    self._accepted = reply.status not in (401, 403)
+                    self._rejection = (headers, reply) if reply.status == 401 else None
+                    return reply
+        return await attempts()
 
     async def admit(self, url: URL, method: str = "GET", *, login: bool = False) -> Pacer:
         """Check a request against the scope and robots.txt. Send it within `async with` what this returns."""
@@ -149,6 +167,9 @@ class Client:
                 proxy=self._origins[origin].proxy,
             ) as response:
                 body = await read_body(response, request.url)
+                if request.login:
+                    for name, cookie in response.cookies.items():
+                        self.credentials.hide_cookie(name, cookie.value)
                 links = ", ".join(response.headers.getall("Link", ())) or None
                 return Reply(url, response.status, response.headers, body, redirected, links)
         except aiohttp.ClientSSLError as error:

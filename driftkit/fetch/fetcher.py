@@ -48,13 +48,16 @@ class Fetcher:
         with _redacting(client.credentials):
             return await portal.crawl(table, plan, sink)
 
-    async def fetch(self, source: Source, url: str) -> Page | None:
-        """One page or file, or None if it answers 404 or 410. A relative URL starts from the first origin."""
+    async def fetch(self, source: Source, url: str, table: Table | None = None) -> Page | None:
+        """One page or file, or None if it answers 404 or 410. A relative URL starts from the first origin.
+
+        With `table`, it is read as one of that table's pages: in its encoding, and whole in a browser.
+        """
         portal, client = self._portal(source)
         with _redacting(client.credentials):
             url = client.permit.resolve(url)
             try:
-                return await portal.get(url)
+                return await portal.get(url, table)
             except BadStatus as error:
                 if error.status in GONE and error.url == url:
                     return None

@@ -6,7 +6,7 @@ from datetime import timedelta
 from urllib.parse import parse_qs, urlsplit
 
 from driftkit.access import Clock, LoginFailed, origin_of, shown
-from driftkit.document import Document, Node, Page, is_hidden, parse, text
+from driftkit.document import Document, Node, Page, is_hidden, lineage, parse, text
 from driftkit.fetch.client import Client, parse_url
 from driftkit.fetch.engine import Element, Engine, Tab
 from driftkit.fetch.errors import BadStatus, SessionExpired
@@ -18,6 +18,8 @@ from driftkit.spec.auth import FormLogin, is_literal
 
 _COMPLAINTS = "[role=alert], [class*=error], [class*=danger], [class*=invalid], [id*=error]"
 _CODE_INPUTS = "input[autocomplete=one-time-code], input[name*=otp], input[name*=mfa], input[name*='2fa']"
+# A quarter of a second apart: how long a script may take over the login.
+SETTLE_LOOKS = 40
 # What portals answer to a wrong password, besides showing the form again.
 _REJECTIONS = (400, 401, 403, 422)
 
@@ -37,7 +39,7 @@ async def log_in(form: FormLogin, engine: Engine, client: Client) -> None:
         # Some portals ask for the name, the password and the code on a page each.
         unsent = [*values, *([form.totp.field] if form.totp else [])]
         while unsent and (inputs := _inputs(document, unsent, first=document.page is page)):
-            _check_page(form, document, inputs, client)
+            _check_page(form, document, inputs, unsent, client)
             if form.totp and form.totp.field in inputs:
                 values[form.totp.field] = _code(seed, client.clock)
             document = await _send(tab, document, inputs, values, client)
@@ -69,7 +71,9 @@ def _inputs(document: Document, names: list[str], *, first: bool) -> dict[str, N
     return best
 
 
-def _check_page(form: FormLogin, document: Document, inputs: dict[str, Node], client: Client) -> None:
+def _check_page(
+    form: FormLogin, document: Document, inputs: dict[str, Node], unsent: list[str], client: Client
+) -> None:
     stop_if_captcha(document)
     here = parse_url(document.page.final_url or document.page.url)
     if origin_of(here) not in client.credentials.login_origins:
@@ -83,12 +87,16 @@ def _check_page(form: FormLogin, document: Document, inputs: dict[str, Node], cl
                 f"auth.form.fields.{name} of {client.permit.source} is a password written in YAML, so it was not "
                 "sent. Use \"{{ env_var('NAME') }}\", and change the password if the file was ever shared."
             )
-    for around in document.root.css("form"):
-        passwords = [node.attributes.get("name") or "" for node in around.css("input[type=password i]")]
-        ours = {node.mem_id for node in around.css("input")} & {node.mem_id for node in inputs.values()}
-        known = {*form.fields, *([form.totp.field] if form.totp else [])}
-        if ours and passwords and not known.intersection(passwords):
-            raise LoginFailed(_missing(document, [name for name in form.fields if name not in inputs]))
+    # A password sent without its user name would count against the account, or be logged as one.
+    form_node = next((outer for outer in lineage(next(iter(inputs.values()))) if outer.tag == "form"), None)
+    left_empty = [
+        node
+        for node in (form_node.css("input[name]") if form_node else ())
+        if kind(node) in ("text", "email", "password") and not (node.attributes.get("value") or is_hidden(node))
+        if node.attributes["name"] not in inputs
+    ]
+    if left_empty and (absent := [name for name in unsent if name in form.fields and name not in inputs]):
+        raise LoginFailed(_missing(document, absent))
 
 
 async def _send(
@@ -119,7 +127,7 @@ async def _send(
 async def _settled(tab: Tab, form: FormLogin) -> Document:
     """A script may take a moment to replace the form."""
     page: Page = await tab.page()
-    for _ in range(20):
+    for _ in range(SETTLE_LOOKS):
         if _is_logged_in(form, parse(page, "html")):
             break
         await tab.wait(timedelta(milliseconds=250))

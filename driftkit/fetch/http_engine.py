@@ -8,6 +8,7 @@ from driftkit.access import origin_of, shown
 from driftkit.document import Node, Page, parse
 from driftkit.errors import OutOfScope
 from driftkit.fetch import forms
+from driftkit.fetch.bodies import in_encoding
 from driftkit.fetch.client import Client, parse_url
 from driftkit.fetch.engine import Element, Tab
 from driftkit.fetch.errors import StepFailed
@@ -20,11 +21,12 @@ from driftkit.spec.target import Target
 class HttpEngine:
     live = False
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, encoding: str | None) -> None:
         self._client = client
+        self._encoding = encoding
 
     def tab(self, table: Table | None, *, login: bool = False) -> AbstractAsyncContextManager[Tab]:
-        return nullcontext(HttpTab(self._client, login))
+        return nullcontext(HttpTab(self._client, login, table.encoding if table else self._encoding))
 
     def blocked(self, table: Table) -> tuple[str, ...]:
         return ()
@@ -37,7 +39,8 @@ class HttpTab:
     _page: Page
     _opened: Request
 
-    def __init__(self, client: Client, login: bool) -> None:
+    def __init__(self, client: Client, login: bool, encoding: str | None) -> None:
+        self._encoding = encoding
         self._client = client
         self._login = login
         self._entries = forms.Entries()
@@ -104,6 +107,6 @@ class HttpTab:
         await self._load(replace(request, headers=headers, login=self._login))
 
     async def _load(self, request: Request) -> Page:
-        self._page = await self._client.get(request)
+        self._page = in_encoding(await self._client.get(request), self._encoding)
         self._entries = forms.Entries()
         return self._page

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from driftkit.access import LoginFailed, shown
 from driftkit.document import Page
-from driftkit.errors import RunFailed
 from driftkit.fetch.client import Client, parse_url
 from driftkit.fetch.engine import Engine
 from driftkit.fetch.errors import LeftScope, SessionExpired
@@ -17,7 +16,10 @@ from driftkit.fetch.refusals import kind_of
 from driftkit.spec import Auth
 
 T = TypeVar("T")
-_PASSWORD_INPUT = re.compile(rb"""type\s*=\s*["']?[Pp][Aa][Ss][Ss][Ww]""")
+# Even with its scripts and styles inline, a login page is smaller.
+MAX_LOGIN_BYTES = 2**20
+# Only pages with one of these are parsed to see whether they are a login.
+_MAY_BE_LOGIN = re.compile(rb"""type\s*=\s*["']?passw|session[^<>]{0,40}(?:expired|timed out|ended)|samlrequest""")
 
 
 class Login:
@@ -28,12 +30,11 @@ class Login:
         self._engine = engine
         self._client = client
         self._tokens = Tokens(auth.oauth2, client) if auth and auth.oauth2 else None
-        self._lock = asyncio.Lock()
-        self._failure: RunFailed | None = None
+        self._attempt: asyncio.Task[None] | None = None
         self._renewed = False
 
     async def ensure(self) -> None:
-        if self._auth and (self._failure or not self.generation or (self._tokens and self._tokens.due)):
+        if self._auth and (self._attempt or not self.generation or (self._tokens and self._tokens.due)):
             await self._once(self.generation, self._begin)
 
     async def renew(self, generation: int, cause: SessionExpired) -> None:
@@ -65,23 +66,27 @@ class Login:
             form, here = parse_url(self._client.permit.resolve(auth.form.url)), parse_url(page.final_url)
             if form.path != "/" and (here.host, here.path.rstrip("/")) == (form.host, form.path.rstrip("/")):
                 raise SessionExpired(f"{page.url} redirects to the login at {shown(here)}")
-        if _PASSWORD_INPUT.search(page.body) and kind_of(page) == "login":
-            raise SessionExpired(f"{page.url} shows a login form")
+        if len(page.body) < MAX_LOGIN_BYTES and _MAY_BE_LOGIN.search(page.body.lower()) and kind_of(page) == "login":
+            raise SessionExpired(f"{page.url} asks for a login")
         return page
 
+    async def close(self) -> None:
+        if self._attempt:
+            self._attempt.cancel()
+            await asyncio.gather(self._attempt, return_exceptions=True)
+
     async def _once(self, generation: int, action: Callable[[], Awaitable[None]]) -> None:
-        async with self._lock:
-            if self._failure is None and generation == self.generation:
-                # Set beforehand: if this is cancelled half-way, the password must not be sent a second time.
-                self._failure = LoginFailed(f"the login to {self._client.permit.source} was interrupted.")
-                try:
-                    await action()
-                    self._failure = None
-                    self.generation += 1
-                except RunFailed as error:
-                    self._failure = error
-            if self._failure:
-                raise self._failure
+        """All tables await one attempt, which outlives any of them. If it fails, it stays the answer."""
+
+        async def attempt() -> None:
+            await action()
+            self.generation += 1
+            self._attempt = None
+
+        if self._attempt is None and generation == self.generation:
+            self._attempt = asyncio.create_task(attempt())
+        if self._attempt:
+            await asyncio.shield(self._attempt)
 
     async def _begin(self) -> None:
         auth, credentials = self._auth, self._client.credentials

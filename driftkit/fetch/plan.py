@@ -27,7 +27,9 @@ class Plan:
     validators: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)
     """ETag and Last-Modified by URL. A page that hasn't changed arrives with status 304 and no body."""
     skip: Set[str] = frozenset()
-    """Pages that an interrupted run finished. Paged listings are walked again, since they may have shifted."""
+    """Pages that an interrupted run finished."""
+    resume: Mapping[str, str] = field(default_factory=dict)
+    """What an interrupted run last gave to `Sink.mark`, by key. Listings with steps are walked again."""
     max_pages: int | None = None
     """Stop quietly after so many pages, as a preview does. The crawl is then not complete."""
     not_due: int = 0
@@ -50,6 +52,9 @@ class Sink(Protocol):
 
     async def look(self, page: Page) -> Sighting:
         """Keep a page of a listing, and say what it holds."""
+
+    def mark(self, key: str, state: str) -> None:
+        """Note how far a listing has been read, for `Plan.resume`."""
 
     def control(self, document: Document, name: str, target: Target, purpose: Purpose) -> Control:
         """Find a link, button or input, healing its selector if need be."""

@@ -9,6 +9,7 @@ from functools import partial
 
 from driftkit.document import Page
 from driftkit.errors import OutOfScope
+from driftkit.fetch.address import Address
 from driftkit.fetch.client import Client, parse_url
 from driftkit.fetch.engine import Engine
 from driftkit.fetch.errors import GONE, BadStatus
@@ -27,14 +28,14 @@ class Portal:
     def __init__(self, project: Project, source: Source, client: Client) -> None:
         self._root = project.root
         self._client = client
-        self._engine: Engine = HttpEngine(client)
+        self._engine: Engine = HttpEngine(client, source.encoding)
         if source.engine == "browser":
             self._engine = importlib.import_module("driftkit.fetch.browser").BrowserEngine(client, project)
         self._login = Login(source.auth, self._engine, client)
         self._one_search_at_a_time = asyncio.Lock()
 
-    async def get(self, url: str) -> Page:
-        return await self._open(Request(url), None)
+    async def get(self, url: str, table: Table | None = None) -> Page:
+        return await self._open(Request(url), table)
 
     async def crawl(self, table: Table, plan: Plan, sink: Sink) -> Crawl:
         listed, blocked = await self._sitemap(table) if table.navigate.sitemap and plan.starts is None else (None, [])
@@ -57,6 +58,7 @@ class Portal:
 
     async def close(self) -> None:
         try:
+            await self._login.close()
             await self._engine.close()
         finally:
             await self._client.close()
@@ -69,22 +71,22 @@ class Portal:
             if tally.has_enough:
                 tally.complete = False
                 break
-            listing = Listing(table, start, self._client.permit, self._login, sink, tally)
-            request = listing.first_request()
-            name = listing.name(request.url)
+            address = Address(navigate, start, self._client.permit)
+            request, name = address.first, address.name
+            if not tally.is_new(name):
+                continue
             if is_one_page and name in plan.skip:
                 skipped += 1
-                continue
-            if not tally.is_new(name):
                 continue
             try:
                 if is_one_page and not navigate.steps:
                     page = await self._open(request if self._engine.live else _conditional(request, plan), table)
                     tally.count()
-                    await sink.take(listing.named(page))
+                    await sink.take(address.label(page))
                 else:
+                    listing = Listing(table, address, self._login, sink, tally)
                     async with self._one_search_at_a_time if keeps_state(table) else nullcontext():
-                        await self._login.keeping_on(partial(self._walk, table, listing))
+                        await self._login.keeping_on(partial(self._walk, table, listing, plan.resume.get(name)))
             except BadStatus as error:
                 if error.status not in GONE or table.rows is not None or error.url != request.url or navigate.paging:
                     raise
@@ -98,9 +100,9 @@ class Portal:
 
         return await self._login.keeping_on(load)
 
-    async def _walk(self, table: Table, listing: Listing) -> None:
+    async def _walk(self, table: Table, listing: Listing, resume: str | None) -> None:
         async with self._engine.tab(table) as tab:
-            await listing.walk(tab, live=self._engine.live)
+            await listing.walk(tab, live=self._engine.live, resume=resume)
 
     async def _sitemap(self, table: Table) -> tuple[list[str], list[str]]:
         """The pages that may be fetched, and those that the scope or robots.txt rules out."""

@@ -2,14 +2,13 @@
 
 import csv
 import io
+import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import product
 from pathlib import Path
-
-from w3lib.encoding import html_to_unicode
 
 from driftkit.errors import LimitExceeded
 from driftkit.fetch.bodies import check_size
@@ -95,6 +94,8 @@ def _csv_values(root: Path, file: str, columns: Mapping[str, str]) -> list[Value
         if any(row[len(header) :]):
             raise FetchFailed(f"{file}: row {number} has more cells than the header. Quote values with commas.")
         cells = tuple(row[index] if index < len(row) else "" for index in indexes)
+        if any(row) and not all(cells):
+            raise FetchFailed(f"{file}: row {number} has no {list(columns.values())[cells.index('')]}.")
         if any(cells):
             chosen[cells] = None
     if not chosen:
@@ -107,10 +108,15 @@ def _read_csv(root: Path, file: str) -> list[list[str]]:
     if not path.is_relative_to(root.resolve()) or not path.is_file():
         raise FetchFailed(f"for_each reads {file}, which is not a file in the project.")
     check_size(path.stat().st_size, file)
-    content = html_to_unicode(None, path.read_bytes())[1].lstrip("\r\n")
-    if "\ufffd" in content:
-        raise FetchFailed(f"{file} is not UTF-8. Save it as CSV UTF-8.")
-    delimiter = max(",;\t", key=next(iter(content.splitlines()), "").count)
+    saved = path.read_bytes()
+    try:
+        content = saved.decode(json.detect_encoding(saved)).lstrip("\r\n")
+    except UnicodeDecodeError:
+        raise FetchFailed(f"{file} is not UTF-8. Save it as CSV UTF-8.") from None
+    first = next(iter(content.splitlines()), "")
+    delimiter = max(",;\t", key=first.count)
+    if first == f"sep={delimiter}":
+        content = content.removeprefix(first).lstrip("\r\n")
     try:
         rows = csv.reader(io.StringIO(content, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
         return [[cell.strip() for cell in row] for row in rows]

@@ -15,17 +15,24 @@ from driftkit.spec.navigation import Step
 
 
 class Steps:
-    def __init__(self, tab: Tab, sink: Sink, login: Login, goto: Callable[[str], Awaitable[Page]]) -> None:
+    def __init__(
+        self, tab: Tab, sink: Sink, login: Login, goto: Callable[[str], Awaitable[Page]], *, live: bool
+    ) -> None:
         self._tab = tab
         self._sink = sink
         self._login = login
         self._goto = goto
+        self._live = live
+        self._typed_on: Page | None = None
         self._document: Document | None = None
 
     async def run(self, steps: list[tuple[int, Step]], values: Values) -> Page:
         for index, step in steps:
             await self._take(step, f"navigate.steps.{index}.{step.action}", values)
-        return await self._login.checked(self._tab.page())
+        page = await self._login.checked(self._tab.page())
+        if not self._live and self._typed_on is page:
+            raise StepFailed(f"the form on {page.url} was filled in but never sent. Add a click on its button.")
+        return page
 
     async def _take(self, step: Step, name: str, values: Values) -> None:
         tab = self._tab
@@ -52,4 +59,6 @@ class Steps:
         node = self._sink.control(self._document, name, target, purpose).node
         if node is None:
             raise StepFailed(f"{page.url} has nothing for {name}: {target.describe or target.selector}.")
+        if purpose in ("fill", "select"):
+            self._typed_on = page
         return Element(self._document, node)

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from driftkit.spec.base import Model
+from driftkit.spec.base import Invalid, Model
 from driftkit.spec.scope import Statement
 from driftkit.spec.target import Target
 
@@ -104,7 +104,7 @@ class FormLogin(Model):
             raise ValueError("fields is empty; name the form's inputs, such as username and password")
         for name, value in self.fields.items():
             if names_a_secret(name) and is_literal(value):
-                raise ValueError(f"fields.{name}: {_NO_LITERALS}")
+                raise Invalid(_NO_LITERALS, "fields", name)
         return self
 
 

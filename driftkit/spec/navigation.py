@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from driftkit.spec.auth import HeaderName, names_a_secret
-from driftkit.spec.base import Duration, Model
+from driftkit.spec.base import Duration, Invalid, Model
 from driftkit.spec.target import Target
 
 RANGE = re.compile(r"\{(\d+)\.\.(\d+)(?:\.\.([1-9]\d*))?\}")
@@ -241,19 +241,21 @@ class Navigate(Model):
     def _is_consistent(self) -> Self:
         origins = [key for key in ("start", "sitemap", "follow") if getattr(self, key)]
         if len(origins) > 1:
-            raise ValueError(f"{' and '.join(origins)} both say where to start; keep one")
+            raise Invalid(f"{' and '.join(origins)} both say where to start; keep one", origins[1])
         if not origins and not (self.steps and self.steps[0].goto):
             raise ValueError("navigate needs start, sitemap, follow, or steps that begin with goto")
         if len(ways := [key for key in _PAGING if getattr(self, key)]) > 1:
-            raise ValueError(f"{' and '.join(ways)} both say how to page; keep one")
+            raise Invalid(f"{' and '.join(ways)} both say how to page; keep one", ways[1])
         if self.refresh_after is not None and not self.follow:
-            raise ValueError("refresh_after only applies with follow")
+            raise Invalid("this only applies with follow", "refresh_after")
         if self.stop_at_known and not ways:
-            raise ValueError("stop_at_known only applies with a way to page, such as next")
+            raise Invalid("this only applies with a way to page, such as next", "stop_at_known")
         if self.follow and (self.for_each or self.window):
             raise ValueError("follow takes its pages from the other table, so for_each and window don't apply")
         if secret := next((name for name in self.headers if names_a_secret(name)), None):
-            raise ValueError(f"the {secret} header holds a secret; move it to auth.headers")
+            raise Invalid("this header holds a secret; move it to auth.headers", "headers", secret)
+        if empty := next((name for name, values in self.for_each.items() if values == ()), None):
+            raise Invalid("this list is empty, so nothing would be fetched; add a value", "for_each", empty)
         self._check_placeholders()
         return self
 
@@ -267,7 +269,7 @@ class Navigate(Model):
             valid = f"known here: {', '.join(sorted(known))}" if known else "declare it under for_each or window"
             raise ValueError(f"{{{unknown[0]}}} has no value; {valid}")
         if unused := sorted(set(self.for_each) - used):
-            raise ValueError(f"for_each.{unused[0]} is never used; put {{{unused[0]}}} in a URL, body or step")
+            raise Invalid(f"this is never used; put {{{unused[0]}}} in a URL, body or step", "for_each", unused[0])
         if self.window and not used.intersection(WINDOW_NAMES):
             raise ValueError("window is never used; put {window.start} and {window.end} in a URL, body or step")
 

@@ -32,8 +32,9 @@ class FastClock(Clock):
 
 
 class Collector:
-    def __init__(self, table, known=()):
+    def __init__(self, table, known=(), marks=None):
         self.table = table
+        self.marks = {} if marks is None else marks
         self.known = set(known)
         self.pages = []
         self.rows = []
@@ -49,6 +50,9 @@ class Collector:
         rows = document.values(self.table.rows.selector) if self.table.rows and page.status == 200 else []
         self.rows += rows
         return Sighting(document, len(rows), repr(rows), bool(self.known.intersection(rows)))
+
+    def mark(self, key, state):
+        self.marks[key] = state
 
     def control(self, document, name, target, purpose):
         control = find_control(document, self.table.id, name, target, purpose, self.memory)
@@ -89,16 +93,16 @@ def write_project(root, sources, settings=None):
     return load_project(root, environ={})
 
 
-def crawl_all(project, plan=None, clock=None, environ=None, known=(), shared_limits=None):
+def crawl_all(project, plan=None, clock=None, environ=None, known=(), marks=None):
     """Every table at once. Each result is its sink, with `.crawl`, or the error."""
 
     async def one(fetcher, table):
-        sink = Collector(table, known)
+        sink = Collector(table, known, marks)
         sink.crawl = await fetcher.crawl(project.sources[table.source], table, plan or Plan(), sink)
         return sink
 
     async def run():
-        async with Fetcher(project, clock or FastClock(), shared_limits, environ or {}) as fetcher:
+        async with Fetcher(project, clock or FastClock(), environ=environ or {}) as fetcher:
             return await asyncio.gather(*(one(fetcher, t) for t in project.tables.values()), return_exceptions=True)
 
     return asyncio.run(run())
