@@ -1,0 +1,181 @@
+"""From a run's text to its outcome: convert, check the contract, ask the gate, and decide. Pure."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+
+from driftkit import gate, quality
+from driftkit.document import Grid, table_of
+from driftkit.extract import Converted, convert, read
+from driftkit.heal import ROWS, Heal
+from driftkit.pipeline.batches import Batch, assemble
+from driftkit.pipeline.memory import Lesson
+from driftkit.pipeline.reader import Reader
+from driftkit.pipeline.report import Status
+from driftkit.pipeline.rows import blank, drop_repeats, keys_repeat, landed_values, with_lineage
+
+Validate = Callable[[pa.Table, pa.Table, Sequence[str]], Sequence[quality.CheckResult]]
+"""Checks the contract, given the rows, their misfits and the columns that are new on the page."""
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a run in a project has, and a bare set of pages doesn't."""
+
+    root: Path | None = None
+    """Where Python clean-ups are imported from."""
+    inputs: Mapping[str, tuple[str, pa.DataType]] = field(default_factory=dict)
+    """Extra columns, each with the page input that fills it."""
+    carried: pa.Table | None = None
+    """The landed rows of pages that haven't changed."""
+    validate: Validate | None = None
+
+
+@dataclass(frozen=True)
+class Assessment:
+    status: Status
+    reason: str
+    rows: pa.Table
+    """Typed, with lineage. An unresolved field is null."""
+    misfits: pa.Table
+    unresolved: Mapping[str, str]
+    heals: tuple[Heal, ...]
+    """New in this run, and not refused by the gate."""
+    verdict: gate.Verdict
+    checks: tuple[quality.CheckResult, ...]
+    lesson: Lesson
+    thinned: frozenset[str]
+    """Pages whose landed rows won't be all that they show, because of repeats or misfits."""
+
+
+def assess(reader: Reader, around: Surroundings | None = None) -> Assessment:
+    around, table = around or Surroundings(), reader.table
+    layouts, proposed = tuple(reader.layouts.values()), tuple(reader.heals.values())
+    unresolved = _unread(reader)
+    converted = _convert(reader, reader.batches, around)
+    fresh, thinned = (converted.rows, set()) if unresolved else drop_repeats(converted.rows, table)
+    rows, holds = with_lineage(fresh, layouts, reader.control_heal_ids), []
+    if around.carried is not None:
+        rows, lost = drop_repeats(pa.concat_tables([rows, around.carried], promote_options="permissive"), table)
+        thinned |= lost
+        if fresh.num_rows and keys_repeat(rows, table.key) and not keys_repeat(fresh, table.key):
+            holds.append("a key on a changed page is also on an unchanged page, with other values")
+
+    headers = _headers(reader)
+    new_columns = [each for each in headers if each not in reader.memory.headers] if reader.memory.headers else []
+    checks = tuple(around.validate(rows, converted.misfits, new_columns)) if around.validate else ()
+    witnesses = reader.witnesses.finish()
+    verdict = gate.judge(
+        gate.Case(
+            table=table,
+            rows=fresh,
+            past=reader.past,
+            history=reader.memory.history,
+            misfits=converted.misfits,
+            layouts=layouts,
+            heals=proposed,
+            documents=[document for document, _ in reader.samples],
+            format_changes=converted.changes,
+            rule_failures=_rule_failures(checks, rows.num_rows),
+            witness_rows=_convert(reader, [witnesses], around).rows if witnesses.pages else None,
+        )
+    )
+
+    unresolved = {**verdict.unresolved, **unresolved}
+    heals = tuple(each for each in proposed if each.target not in unresolved and ROWS not in unresolved)
+    rows = blank(rows, [name for name in table.fields if name in unresolved or ROWS in unresolved])
+    waiting = [each for each in heals if table.approve != "proven" or each.id not in verdict.proven]
+    reasons = [
+        *(f"{target} is unresolved: {why}" for target, why in unresolved.items()),
+        *_waiting_reasons(waiting),
+        *verdict.holds,
+        *holds,
+        *(f"{check.name} failed: {check.observed}" for check in checks if _blocks(check) and not unresolved),
+    ]
+    if not around.validate and converted.misfits.num_rows > table.contract.max_misfits:
+        reasons.append(f"{converted.misfits.num_rows} values don't fit their type")
+    read_nothing = all(rows[name].null_count == rows.num_rows for name in table.fields)
+    return Assessment(
+        status="failed" if unresolved and read_nothing else "held" if reasons else "landed",
+        reason="; ".join(reasons),
+        rows=rows,
+        misfits=converted.misfits,
+        unresolved=unresolved,
+        heals=heals,
+        verdict=verdict,
+        checks=checks,
+        lesson=Lesson(
+            layouts=layouts,
+            heals=heals,
+            profile=verdict.lesson,
+            formats=converted.formats,
+            controls=reader.controls,
+            headers=headers,
+        ),
+        thinned=frozenset(thinned | set(converted.misfits["_url"].unique().to_pylist())),
+    )
+
+
+def _convert(reader: Reader, batches: Sequence[Batch], around: Surroundings) -> Converted:
+    table, formats = reader.table, reader.memory.formats
+    text = assemble(table, batches, around.inputs)
+
+    def witness(name: str) -> pa.ChunkedArray | None:
+        """Only asked for where a column's format is ambiguous."""
+        if name in table.key or not (table.key or table.rows is None):
+            return None
+        if not table.key:
+            return landed_values(text, reader.past.at_urls(text["_url"].to_pylist()), ["_url"], name)
+        key_fields = {each: spec for each, spec in table.fields.items() if each in table.key}
+        keyed = convert(text, table.model_copy(update={"fields": key_fields}), formats, root=around.root).rows
+        return landed_values(keyed, reader.past.with_keys(keyed.select(table.key)), table.key, name)
+
+    return convert(text, table, formats, witness, around.root)
+
+
+def _unread(reader: Reader) -> dict[str, str]:
+    """The targets that the healer gave up on, or that show no text to read."""
+    pictures: Counter[str] = Counter()
+    for batch in reader.batches:
+        for page in batch.pages:
+            pictures.update(page.pictures)
+    drawn = {
+        name: f"{count} of its values are pictures, not text; a person is needed, or heal.ocr"
+        for name, count in pictures.items()
+    }
+    unresolved = {target: why for layout in reader.layouts.values() for target, why in layout.unresolved.items()}
+    return {ROWS: unresolved[ROWS]} if ROWS in unresolved else drawn | unresolved
+
+
+def _headers(reader: Reader) -> tuple[str, ...]:
+    """The column headers over the rows, on one page of each layout."""
+    found: dict[str, None] = {}
+    for document, layout in {layout.id: (document, layout) for document, layout in reader.samples}.values():
+        rows = read(document, reader.table, layout.selectors).rows if layout.rows else ()
+        if len(rows) and (grid := table_of(rows[0])) is not None:
+            found |= dict.fromkeys(filter(None, Grid(grid).headers))
+    return tuple(found)
+
+
+def _blocks(check: quality.CheckResult) -> bool:
+    return check.severity == "error" and not check.passed
+
+
+def _rule_failures(checks: Sequence[quality.CheckResult], rows: int) -> dict[str, tuple[Sequence[str], float]]:
+    return {
+        check.description: (check.columns, len(check.failing) / rows if check.failing is not None and rows else 0.0)
+        for check in checks
+        if check.is_rule and check.severity == "error"
+    }
+
+
+def _waiting_reasons(heals: Sequence[Heal]) -> list[str]:
+    described = dict.fromkeys(each.target for each in heals if each.first)
+    healed = dict.fromkeys(each.target for each in heals if not each.first)
+    reasons = [f"first heal of {', '.join(healed)}"] if healed else []
+    if described:
+        reasons.append(f"confirm what was found from the description of {', '.join(described)}")
+    return reasons

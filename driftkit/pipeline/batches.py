@@ -1,0 +1,110 @@
+"""Pages that have been read: their text as Arrow columns, and one record a page. Pool workers make these."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from hashlib import sha1
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+
+from driftkit.document import Page, parse
+from driftkit.extract import PageText
+from driftkit.heal import Layout, read_known
+from driftkit.spec import Table
+
+
+@dataclass(frozen=True)
+class PageRead:
+    url: str
+    fetched_at: datetime
+    rows: int
+    layout: str
+    digest: str
+    """Of the body."""
+    etag: str | None = None
+    last_modified: str | None = None
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    pictures: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Batch:
+    pages: tuple[PageRead, ...]
+    text: pa.RecordBatch
+    """One column a field, with the pages' rows in order."""
+
+
+def body_digest(page: Page) -> str:
+    return sha1(page.body, usedforsecurity=False).hexdigest()
+
+
+def text_schema(table: Table) -> pa.Schema:
+    return pa.schema({name: pa.list_(pa.string()) if spec.many else pa.string() for name, spec in table.fields.items()})
+
+
+class Batcher:
+    """Collects pages' text without holding on to their trees."""
+
+    def __init__(self, table: Table) -> None:
+        self._schema = text_schema(table)
+        self._pages: list[PageRead] = []
+        self._columns: dict[str, list[object]] = {name: [] for name in table.fields}
+
+    def add(self, page: Page, layout: Layout | None = None, text: PageText | None = None) -> None:
+        """Without a layout, the page is a real "no results" page."""
+        self._pages.append(
+            PageRead(
+                url=page.url,
+                fetched_at=page.fetched_at,
+                rows=text.count if text else 0,
+                layout=layout.id if layout else "",
+                digest=body_digest(page),
+                etag=page.etag,
+                last_modified=page.last_modified,
+                inputs=page.inputs,
+                pictures=text.pictures if text else {},
+            )
+        )
+        for name, values in text.columns.items() if text else ():
+            self._columns[name] += values
+
+    def finish(self) -> Batch:
+        return Batch(tuple(self._pages), pa.RecordBatch.from_pydict(self._columns, self._schema))
+
+
+def has_values(text: PageText) -> bool:
+    return any(chain.from_iterable(text.columns.values()))
+
+
+def read_pages(table: Table, layouts: Sequence[Layout], pages: Sequence[Page]) -> tuple[Batch, list[int]]:
+    """Read the pages that a known layout fits, and say which of them need a closer look."""
+    batcher, refused = Batcher(table), []
+    for index, page in enumerate(pages):
+        known = read_known(parse(page, table.format, table.embedded), table, layouts)
+        if known and has_values(known[1]):
+            batcher.add(page, *known)
+        else:
+            refused.append(index)
+    return batcher.finish(), refused
+
+
+def assemble(table: Table, batches: Sequence[Batch], inputs: Mapping[str, tuple[str, pa.DataType]]) -> pa.Table:
+    """All the text, with each row's page beside it. `inputs` maps extra columns to the page input that fills them."""
+    rows = pa.Table.from_batches([batch.text for batch in batches], text_schema(table))
+    pages = [page for batch in batches for page in batch.pages]
+    counts = np.array([page.rows for page in pages], np.int32)
+    page_of_row = np.repeat(np.arange(len(pages), dtype=np.int32), counts)
+    firsts = np.cumsum(counts, dtype=np.int32) - counts
+    of_page = {
+        name: pa.array([page.inputs.get(source) for page in pages], pa.string()).cast(kind)
+        for name, (source, kind) in inputs.items()
+    }
+    of_page["_url"] = pa.array([page.url for page in pages], pa.string())
+    of_page["_fetched_at"] = pa.array([page.fetched_at for page in pages], pa.timestamp("us", "UTC"))
+    of_page["_layout"] = pa.array([page.layout for page in pages], pa.string())
+    for name, values in of_page.items():
+        rows = rows.append_column(name, values.take(page_of_row))
+    positions = np.arange(len(page_of_row), dtype=np.int32) - firsts[page_of_row]
+    return rows.append_column("_position", pa.array(positions))

@@ -1,0 +1,140 @@
+"""What one run has to fetch, given the parents' rows, the watermark and the pages that landed before."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftkit import __version__
+from driftkit.extract import arrow_type
+from driftkit.fetch import Plan, Start, windows
+from driftkit.heal.model import digest
+from driftkit.pipeline.batches import PageRead
+from driftkit.pipeline.memory import TableMemory
+from driftkit.spec import Project, Table, code_version
+from driftkit.spec.navigation import Values
+from driftkit.store import PageRecord, Store, Window
+
+_PARENT = "_parent"
+"""The page input that holds the digest of a followed page's parent row."""
+
+
+@dataclass(frozen=True)
+class Errand:
+    plan: Plan
+    version: str
+    """Pages that were read under another version of the YAML, or under a revoked heal, are read again."""
+    inputs: Mapping[str, tuple[str, pa.DataType]] = field(default_factory=dict)
+    """Extra columns, each with the page input that fills it."""
+    landed: Mapping[str, PageRecord] = field(default_factory=dict)
+    """Pages whose landed rows can stand in for them if they haven't changed."""
+    not_due: tuple[str, ...] = ()
+    """Followed pages that aren't fetched, and keep their rows."""
+    window: Window | None = None
+    watermark: date | None = None
+
+    def record(self, page: PageRead, whole: bool) -> PageRecord:
+        """`whole`: the table will have all of the page's rows, so they can stand in for it."""
+        note = f"{self.version} {page.inputs.get(_PARENT, '')} {page.rows}"
+        if not whole:
+            return PageRecord(page.url, page.fetched_at, note=note)
+        return PageRecord(page.url, page.fetched_at, page.digest, page.etag, page.last_modified, note)
+
+
+def plan_errand(
+    project: Project,
+    table: Table,
+    store: Store,
+    memory: TableMemory,
+    now: datetime,
+    *,
+    afresh: bool = False,
+    days: tuple[date, date] | None = None,
+) -> Errand:
+    """`afresh` ignores what has landed. `days` asks for one stretch of a date-driven table."""
+    navigate = table.navigate
+    version = digest(__version__, code_version(project, table.id), memory.revocations)
+    pages = (
+        {} if afresh else {url: page for url, page in store.pages(table.id).items() if page.note.startswith(version)}
+    )
+    inputs: dict[str, tuple[str, pa.DataType]] = {}
+    starts, not_due = None, []
+    if navigate.follow:
+        parent_id, link = table.column(navigate.follow)
+        parent = project.tables[parent_id]
+        key = [name for name in parent.key if name in parent.fields]
+        inputs = {name: (name, arrow_type(parent.fields[name])) for name in key if name not in table.fields}
+        stale = now - navigate.refresh_after if navigate.refresh_after is not None else None
+        starts, not_due = _follow(store.current(parent, list(parent.fields)), link, key, pages, stale)
+
+    window, watermark = None, None
+    if navigate.window:
+        inputs |= {"_window_start": ("window.start", pa.date32()), "_window_end": ("window.end", pa.date32())}
+        reached = None if afresh and not days else store.watermark(table.id)
+        due = [days] if days else windows(table, reached, now.date())
+        if due:
+            window = Window(due[0][0], due[-1][1], navigate.window.field)
+            # A stretch beyond a gap doesn't move the watermark, or the gap would never be fetched.
+            joins = window.start <= (reached + timedelta(days=1) if reached else navigate.window.start)
+            watermark = max(min(window.end, now.date()), reached or date.min) if joins else None
+
+    landed = _standing_in(table, store, pages) if _rows_belong_to_pages(table) else {}
+    values = {}
+    for name, given in navigate.for_each.items():
+        if isinstance(given, Values) and given.table:
+            other, column = table.column(given.table)
+            values[name] = _distinct(store.current(project.tables[other], [column])[column])
+    plan = Plan(
+        starts=starts,
+        values=values,
+        window=(window.start, window.end) if window else None,
+        validators={url: (page.etag, page.last_modified) for url, page in landed.items()},
+        not_due=len(not_due),
+    )
+    return Errand(plan, version, inputs, landed, tuple(not_due), window, watermark)
+
+
+def _distinct(column: pa.ChunkedArray) -> list[str]:
+    items = pc.list_flatten(column) if pa.types.is_list(column.type) else column
+    return sorted(map(str, items.unique().drop_null().to_pylist()))
+
+
+def _follow(
+    parents: pa.Table, link: str, key: list[str], pages: Mapping[str, PageRecord], stale: datetime | None
+) -> tuple[list[Start], list[str]]:
+    """The pages to fetch, and those whose parent row is as it was."""
+    by_parent: dict[str, list[PageRecord]] = defaultdict(list)
+    for page in pages.values():
+        by_parent[page.note.split(" ")[1]].append(page)
+    starts, not_due, seen = [], [], set()
+    for row in parents.to_pylist():
+        for url in row[link] if isinstance(row[link], list) else [row[link]]:
+            if not url or url in seen:
+                continue
+            seen.add(url)
+            before = by_parent.get(state := digest(url, *row.values()))
+            if before and not (stale and any(page.fetched_at <= stale for page in before)):
+                not_due += [page.url for page in before]
+            else:
+                given = {name: str(row[name]) for name in key if row[name] is not None}
+                starts.append(Start(url, given | {_PARENT: state}))
+    return starts, not_due
+
+
+def _rows_belong_to_pages(table: Table) -> bool:
+    """Whether the same body is sure to give the rows that the table holds for its URL."""
+    navigate = table.navigate
+    runs_code = any(step.python for spec in table.fields.values() for step in spec.clean)
+    from_inputs = navigate.window or navigate.follow or any(spec.input for spec in table.fields.values())
+    return not (table.mode == "append" or runs_code or from_inputs or navigate.paging or navigate.steps)
+
+
+def _standing_in(table: Table, store: Store, pages: Mapping[str, PageRecord]) -> dict[str, PageRecord]:
+    if not pages:
+        return {}
+    counted = pc.value_counts(store.current(table, ["_url"])["_url"])
+    counts = dict(zip(counted.field(0).to_pylist(), counted.field(1).to_pylist(), strict=True))
+    return {url: page for url, page in pages.items() if page.digest and page.note.endswith(f" {counts.get(url, 0)}")}

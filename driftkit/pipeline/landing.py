@@ -1,0 +1,100 @@
+"""Writes a run's outcome to the store, in one commit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftkit.heal import ROWS, Heal
+from driftkit.pipeline.assess import Assessment
+from driftkit.pipeline.memory import TableMemory
+from driftkit.pipeline.report import AssertionReport, CheckReport, RunReport, TargetReport
+from driftkit.spec import Table
+from driftkit.store import CheckRecord, HealEvent, PageRecord, Run, Store
+
+
+def describe(report: RunReport, table: Table, outcome: Assessment) -> RunReport:
+    """Fill in what the run found."""
+    new = {heal.target: heal for heal in sorted(outcome.heals, key=lambda heal: -heal.confidence)}
+    cached = {target: heal_id for layout in outcome.lesson.layouts for target, heal_id in layout.healed.items()}
+
+    def of(target: str) -> TargetReport:
+        if reason := outcome.unresolved.get(target) or outcome.unresolved.get(ROWS):
+            return TargetReport(status="unresolved", reason=reason)
+        if heal := new.get(target):
+            confidence = round(heal.confidence, 3)
+            return TargetReport(
+                status="healed", rung=heal.rung, confidence=confidence, heal_id=heal.id, reason=heal.cause
+            )
+        if target in cached:
+            return TargetReport(status="healed", rung="cached", heal_id=cached[target])
+        return TargetReport(status="intact")
+
+    others = [*([ROWS] if table.rows else []), *(target for target in new if target not in table.fields)]
+    assertions = {
+        target: tuple(AssertionReport(name=each.name, passed=each.passed, detail=each.detail) for each in found)
+        for target in (*others, *table.fields)
+        if (found := outcome.verdict.assertions.get(target))
+        and (target in new or any(each.passed is False for each in found))
+    }
+    checks = (
+        CheckReport(name=each.name, severity=each.severity, passed=each.passed, observed=each.observed)
+        for each in outcome.checks
+    )
+    return report.model_copy(
+        update={
+            "status": outcome.status,
+            "reason": outcome.reason,
+            "promotable": outcome.status == "held" and not outcome.unresolved,
+            "rows": 0 if outcome.status == "failed" else outcome.rows.num_rows,
+            "fields": {name: of(name) for name in table.fields},
+            "targets": {target: of(target) for target in others},
+            "assertions": assertions,
+            "checks": tuple(checks),
+        }
+    )
+
+
+def commit(
+    store: Store, table: Table, run: Run, report: RunReport, outcome: Assessment, pages: Sequence[PageRecord]
+) -> RunReport:
+    """Land or hold the run. Memory is taught in the same transaction, and only if it lands."""
+
+    def teach(stored: str | None) -> str:
+        return TableMemory.load(stored, table).learn(table, outcome.lesson).dump()
+
+    count = outcome.rows.num_rows
+    checks = [
+        CheckRecord(each.name, each.severity, each.passed, each.observed, each.description, _below(each.failing, count))
+        for each in outcome.checks
+    ]
+    change = store.commit(
+        table,
+        replace(
+            run,
+            status=report.status,
+            reason=report.reason,
+            promotable=report.promotable,
+            lesson=outcome.lesson.model_dump_json() if report.status != "landed" else "",
+            report=report.model_dump_json(),
+        ),
+        None if report.status == "failed" else outcome.rows,
+        heals=[_event(heal) for heal in outcome.heals],
+        checks=checks,
+        misfits=outcome.misfits,
+        pages=pages,
+        teach=teach if report.status == "landed" else None,
+    )
+    found: Mapping[str, object] = {"new": change.new, "changed": change.changed, "gone": change.gone}
+    return report.model_copy(update={**found, "notes": (*report.notes, *change.notes)})
+
+
+def _below(indexes: pa.Array | None, count: int) -> pa.Array | None:
+    """The contract also sees the rows of followed pages that weren't due, which aren't this run's."""
+    return None if indexes is None else indexes.filter(pc.less(indexes, count))
+
+
+def _event(heal: Heal) -> HealEvent:
+    old = str(heal.old) if heal.old else None
+    return HealEvent(heal.id, heal.target, heal.rung, heal.confidence, old, str(heal.new), heal.model_dump_json())

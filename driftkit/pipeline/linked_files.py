@@ -1,0 +1,54 @@
+"""Downloads the files that `store_file` fields link to. Each is kept once, under the digest of its content."""
+
+import asyncio
+import hashlib
+import mimetypes
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftkit.fetch import Fetcher
+from driftkit.spec import Source, Table
+from driftkit.store import Store
+
+
+async def with_files(
+    rows: pa.Table, source: Source, table: Table, fetcher: Fetcher, store: Store
+) -> tuple[pa.Table, list[str]]:
+    """Add a `FIELD_file` column beside each such field, and notes on what was missing. A link is fetched once."""
+    notes = []
+    for name in (name for name, spec in table.fields.items() if spec.store_file):
+        column, links = f"{name}_file", rows[name].combine_chunks()
+        before = await asyncio.to_thread(store.current, table, [name, column])
+        known = dict(zip(_items(before[name]).to_pylist(), _items(before[column]).to_pylist(), strict=False))
+        urls = _items(links).unique().drop_null()
+        missing = iter([url for url in urls.to_pylist() if not known.get(url)])
+
+        async def work(missing: Iterator[str] = missing, known: dict[str, str | None] = known) -> None:
+            for url in missing:
+                known[url] = await _download(url, source, table, fetcher, store)
+
+        await asyncio.gather(*(work() for _ in range(source.scope.concurrency if source.scope else 1)))
+        stored = pa.array([known[url] for url in urls.to_pylist()], pa.string())
+        paths = stored.take(pc.index_in(_items(links), urls))
+        if table.fields[name].many:
+            paths = pa.ListArray.from_arrays(links.offsets, paths, mask=links.is_null())
+        rows = rows.drop_columns([column] if column in rows.column_names else []).append_column(column, paths)
+        if stored.null_count:
+            notes.append(f"{stored.null_count} of the files that {name} links to are gone (404 or 410)")
+    return rows, notes
+
+
+def _items(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    return pc.list_flatten(column) if pa.types.is_list(column.type) else column
+
+
+async def _download(url: str, source: Source, table: Table, fetcher: Fetcher, store: Store) -> str | None:
+    page = await fetcher.fetch(source, url)
+    if page is None:
+        return None
+    extension = mimetypes.guess_extension(page.content_type.partition(";")[0].strip()) or ""
+    name = f"files/{table.id}/{hashlib.sha256(page.body).hexdigest()}{extension}"
+    await asyncio.to_thread(store.blobs.put, name, page.body)
+    return name

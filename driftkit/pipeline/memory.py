@@ -1,0 +1,85 @@
+"""Everything that a table remembers between runs, and how a run, a discard or a revocation changes it."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from driftkit import gate, heal
+from driftkit.extract import Format
+from driftkit.heal.controls import ControlMemory
+from driftkit.spec import Table
+
+
+class Lesson(BaseModel):
+    """What a run would teach. It is stored with the run, and learnt only if that lands or is promoted."""
+
+    model_config = ConfigDict(frozen=True)
+
+    layouts: tuple[heal.Layout, ...] = ()
+    heals: tuple[heal.Heal, ...] = ()
+    profile: gate.Lesson | None = None
+    formats: dict[str, Format] = {}
+    controls: ControlMemory | None = None
+    headers: tuple[str, ...] = ()
+
+
+class TableMemory(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    targets: heal.Memory = Field(default_factory=heal.Memory)
+    history: gate.History = Field(default_factory=gate.History)
+    formats: dict[str, Format] = {}
+    controls: ControlMemory = Field(default_factory=ControlMemory)
+    headers: tuple[str, ...] = ()
+    """The column headers that its pages have shown."""
+    revocations: int = 0
+    """Counted so that no page passes for unchanged once a heal that read it is revoked."""
+
+    @classmethod
+    def load(cls, stored: str | None, table: Table | None = None) -> Self:
+        """The stored memory, under the names that the fields have now."""
+        memory = cls.model_validate_json(stored) if stored else cls()
+        fields = table.fields if table else {}
+        for name, field in fields.items():
+            for old in field.renamed_from:
+                if old in memory.targets.declared and old not in fields:
+                    memory = memory._renamed(old, name)
+        return memory
+
+    def dump(self) -> str:
+        return self.model_dump_json()
+
+    def learn(self, table: Table, lesson: Lesson, promoted: bool = False) -> Self:
+        history = gate.learn(self.history, lesson.profile, promoted) if lesson.profile else self.history
+        return self.model_copy(
+            update={
+                "targets": heal.learn(self.targets, table, lesson.layouts),
+                "history": history,
+                "formats": self.formats | lesson.formats,
+                "controls": lesson.controls or self.controls,
+                "headers": tuple(dict.fromkeys((*self.headers, *lesson.headers))),
+            }
+        )
+
+    def discard(self, heals: Sequence[heal.Heal]) -> Self:
+        controls = self.controls.discard([each.id for each in heals])
+        return self.model_copy(update={"targets": heal.discard(self.targets, heals), "controls": controls})
+
+    def withdraw(self, heal_id: str) -> Self:
+        return self.model_copy(
+            update={
+                "targets": heal.withdraw(self.targets, heal_id),
+                "controls": self.controls.withdraw(heal_id),
+                "revocations": self.revocations + 1,
+            }
+        )
+
+    def _renamed(self, old: str, new: str) -> Self:
+        return self.model_copy(
+            update={
+                "targets": heal.rename(self.targets, old, new),
+                "history": self.history.rename(old, new),
+                "formats": {new if name == old else name: value for name, value in self.formats.items()},
+            }
+        )

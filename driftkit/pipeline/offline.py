@@ -1,0 +1,30 @@
+"""A run over pages that are already at hand: the same reading, healing and gate as a build, and no side effects."""
+
+from collections.abc import Sequence
+
+from driftkit.document import Page
+from driftkit.heal import KnownRows, Past
+from driftkit.pipeline.assess import Assessment, Surroundings, assess
+from driftkit.pipeline.batches import read_pages
+from driftkit.pipeline.memory import TableMemory
+from driftkit.pipeline.reader import SAMPLE_PAGES, Guidance, Reader
+from driftkit.spec import Table
+
+
+def run_offline(
+    table: Table,
+    pages: Sequence[Page],
+    memory: TableMemory | None = None,
+    past: Past | None = None,
+    guidance: Guidance | None = None,
+    around: Surroundings | None = None,
+) -> Assessment:
+    """Raises `RunFailed` where a build would fail. To go on to a next day, `memory.learn(table, result.lesson)`."""
+    reader, waiting = Reader(table, memory or TableMemory(), past or KnownRows(), guidance), list(pages)
+    while waiting:
+        reader.batches.append(reader.settle(waiting[:SAMPLE_PAGES]))
+        rest = waiting[SAMPLE_PAGES:]
+        batch, refused = read_pages(table, tuple(reader.layouts.values()), rest)
+        reader.batches.append(batch)
+        waiting = [rest[index] for index in refused]
+    return assess(reader, around)

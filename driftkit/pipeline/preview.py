@@ -1,0 +1,57 @@
+"""A look at a table's first pages. It writes nothing."""
+
+import asyncio
+from dataclasses import replace
+
+from driftkit.document import Document, Page
+from driftkit.errors import RunFailed
+from driftkit.fetch import Fetcher, Purpose, Sighting
+from driftkit.heal.controls import Control
+from driftkit.pipeline.assess import Assessment, Surroundings, assess
+from driftkit.pipeline.batches import body_digest
+from driftkit.pipeline.builder import utc_now
+from driftkit.pipeline.errand import plan_errand
+from driftkit.pipeline.memory import TableMemory
+from driftkit.pipeline.reader import Reader
+from driftkit.spec import Project, Table, Target
+from driftkit.store import Store
+
+
+class _Collector:
+    """A `fetch.Sink` that reads each page as it comes."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+        self.pages: list[Page] = []
+
+    async def take(self, page: Page) -> None:
+        await self.look(page)
+
+    async def look(self, page: Page) -> Sighting:
+        self.pages.append(page)
+        self.reader.batches.append(batch := self.reader.settle([page]))
+        return Sighting(self.reader.parse(page), batch.text.num_rows, body_digest(page))
+
+    def control(self, document: Document, name: str, target: Target, purpose: Purpose) -> Control:
+        return self.reader.control(document, name, target, purpose)
+
+    def mark(self, key: str, state: str) -> None:
+        """A preview is never resumed."""
+
+
+def preview(project: Project, table: Table, store: Store, pages: int = 1) -> tuple[list[Page], Assessment]:
+    """The first pages, and what a build would make of them short of checking the contract."""
+    if problems := project.missing_env.get(table.source):
+        raise RunFailed(str(problems[0]))
+    memory = TableMemory.load(store.memory(table.id), table)
+    errand = plan_errand(project, table, store, memory, utc_now(), afresh=True)
+    if errand.plan.starts == []:
+        raise RunFailed(f"{table.id} follows {table.navigate.follow}, which has no rows yet. Build that first.")
+    sink = _Collector(Reader(table, memory, store.past(table)))
+
+    async def crawl() -> None:
+        async with Fetcher(project) as fetcher:
+            await fetcher.crawl(project.sources[table.source], table, replace(errand.plan, max_pages=pages), sink)
+
+    asyncio.run(crawl())
+    return sink.pages, assess(sink.reader, Surroundings(project.root, errand.inputs))

@@ -1,0 +1,90 @@
+"""What a run says about itself: in run_results.json, in the run log and to a reviewer."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from driftkit import __version__
+from driftkit.files import write_atomically
+
+Status = Literal["landed", "held", "failed", "skipped"]
+RESULTS_FILE = Path("target", "run_results.json")
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class TargetReport(_Part):
+    status: Literal["intact", "healed", "unresolved"]
+    rung: str | None = None
+    """`cached` for a heal that was approved in an earlier run."""
+    confidence: float | None = None
+    heal_id: str | None = None
+    reason: str | None = None
+
+
+class AssertionReport(_Part):
+    name: str
+    passed: bool | None
+    """None: there was too little evidence to say."""
+    detail: str
+
+
+class CheckReport(_Part):
+    name: str
+    severity: str
+    passed: bool
+    observed: str
+
+
+class RunReport(_Part):
+    """One run of one table."""
+
+    table: str
+    run_id: str
+    status: Status
+    reason: str = ""
+    promotable: bool = False
+    pages: int = 0
+    unchanged_pages: int = 0
+    rows: int = 0
+    new: int = 0
+    changed: int = 0
+    gone: int = 0
+    seconds: float = 0.0
+    fields: dict[str, TargetReport] = {}
+    targets: dict[str, TargetReport] = {}
+    """The targets that aren't fields: the rows, and controls that were healed."""
+    assertions: dict[str, tuple[AssertionReport, ...]] = {}
+    """By target, where it was healed or an assertion failed."""
+    checks: tuple[CheckReport, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def healed(self) -> dict[str, TargetReport]:
+        return {name: each for name, each in (self.targets | self.fields).items() if each.status == "healed"}
+
+
+class RunResults(_Part):
+    """target/run_results.json: the last build."""
+
+    driftkit_version: str = __version__
+    generated_at: datetime
+    results: tuple[RunReport, ...]
+
+    def write(self, root: Path) -> None:
+        write_atomically(root / RESULTS_FILE, json.dumps(self.model_dump(mode="json"), indent=2).encode())
+
+    @classmethod
+    def read(cls, root: Path) -> "RunResults | None":
+        path = root / RESULTS_FILE
+        return cls.model_validate_json(path.read_bytes()) if path.exists() else None
+
+
+def exit_code(reports: Sequence[RunReport]) -> int:
+    return int(any(report.status != "landed" for report in reports))

@@ -1,0 +1,59 @@
+"""Operations on a run's typed rows: repeats, lineage and blanking."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftkit.heal import Layout
+from driftkit.spec import Table
+
+
+def keys_repeat(rows: pa.Table, key: Sequence[str]) -> bool:
+    if len(key) == 1:
+        return bool(pc.count_distinct(rows[key[0]], mode="all").as_py() < rows.num_rows)
+    return bool(key) and rows.select(key).group_by(key).aggregate([]).num_rows < rows.num_rows
+
+
+def drop_repeats(rows: pa.Table, table: Table) -> tuple[pa.Table, set[str]]:
+    """Keep one of the rows that have the same key and values, and name the pages that lost one.
+
+    A listing that shifts while it is paged shows some rows twice. Rows without a key may rightly be alike.
+    """
+    if not keys_repeat(rows, table.key):
+        return rows, set()
+    # Arrow can't group by a list, so compare those as text.
+    values = {
+        name: pc.binary_join(rows[name].cast(pa.list_(pa.string())), "\x1f") if spec.many else rows[name]
+        for name, spec in table.fields.items()
+    }
+    values |= {name: rows[name] for name in table.key if name not in values}
+    numbered = pa.table(values).append_column("_row", pa.array(np.arange(rows.num_rows)))
+    keep = np.zeros(rows.num_rows, bool)
+    keep[numbered.group_by(list(values)).aggregate([("_row", "min")])["_row_min"].to_numpy()] = True
+    return rows.filter(keep), set(pc.unique(rows["_url"].filter(~keep)).to_pylist())
+
+
+def with_lineage(rows: pa.Table, layouts: Sequence[Layout], control_heal_ids: Collection[str]) -> pa.Table:
+    """Replace each row's layout with the heals behind it."""
+    heal_ids = pa.array([[*layout.heal_ids, *control_heal_ids] for layout in layouts], pa.list_(pa.string()))
+    places = pc.index_in(rows["_layout"], pa.array([layout.id for layout in layouts], pa.string()))
+    return rows.drop_columns("_layout").append_column("_heal_ids", heal_ids.take(places))
+
+
+def blank(rows: pa.Table, names: Collection[str]) -> pa.Table:
+    for name in names:
+        rows = rows.set_column(rows.column_names.index(name), name, pa.nulls(rows.num_rows, rows[name].type))
+    return rows
+
+
+def landed_values(rows: pa.Table, landed: pa.Table, identity: Sequence[str], name: str) -> pa.ChunkedArray | None:
+    """For each of `rows`, what `landed` has in column `name` for the same identity."""
+    if not landed.num_rows or name not in landed.column_names:
+        return None
+
+    def joined(side: pa.Table) -> pa.ChunkedArray:
+        return pc.binary_join_element_wise(*(side[each].cast(pa.string()) for each in identity), "\x1f")
+
+    return landed[name].take(pc.index_in(joined(rows), joined(landed).combine_chunks()))

@@ -1,0 +1,187 @@
+"""One run of one table: plan, fetch and read, assess, commit."""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftkit import quality
+from driftkit.document import Page
+from driftkit.errors import DriftkitError, RunFailed
+from driftkit.fetch import Crawl
+from driftkit.heal.model import digest
+from driftkit.pipeline.assess import Assessment, Surroundings, assess
+from driftkit.pipeline.errand import Errand, plan_errand
+from driftkit.pipeline.journal import Journal
+from driftkit.pipeline.landing import commit, describe
+from driftkit.pipeline.linked_files import with_files
+from driftkit.pipeline.memory import TableMemory
+from driftkit.pipeline.reader import Guidance, Reader
+from driftkit.pipeline.report import RunReport, Status
+from driftkit.pipeline.sink import PageSink, Progress
+from driftkit.pipeline.workshop import Workshop
+from driftkit.spec import Table
+from driftkit.store import PageRecord, Run
+
+# One witness can be an edited page; three that agree can't.
+WITNESS_PAGES = 3
+# The rows that a contract's distribution checks compare with.
+PREVIOUS_SAMPLE = 50_000
+_LISTED_URLS = 5
+
+
+class TableRun:
+    def __init__(self, shop: Workshop, table: Table, progress: Progress) -> None:
+        self._shop, self._table, self._progress = shop, table, progress
+        self._store, self._source = shop.store, shop.project.sources[table.source]
+        self._started = shop.now()
+        self._id = f"{self._started:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+        self._witnesses: list[Page] | None = None
+
+    async def run(self) -> RunReport:
+        try:
+            if problems := self._shop.project.missing_env.get(self._source.name):
+                raise RunFailed(str(problems[0]))
+            with ExitStack() as held:
+                await self._shop.waiting(held.enter_context, self._store.lease(self._table.id))
+                return await self._run(held)
+        except (DriftkitError, OSError) as error:
+            return await self.end("failed", str(error))
+
+    async def end(self, status: Status, reason: str) -> RunReport:
+        """Record a run that has no rows. If the store itself is the trouble, the report still says so."""
+        report = self._report(status).model_copy(update={"reason": reason})
+        run = replace(self._record(status), reason=reason, promotable=False, report=report.model_dump_json())
+        with suppress(DriftkitError, OSError):
+            await self._shop.working(self._store.commit, self._table, run)
+        return report
+
+    async def _run(self, held: ExitStack) -> RunReport:
+        shop, table, options = self._shop, self._table, self._shop.options
+        reader, errand, journal = await shop.working(self._prepare)
+        held.callback(journal.close)
+        sink = PageSink(reader, journal, shop, errand.landed, self._fetch_witnesses, self._progress)
+        held.callback(sink.cancel)
+
+        plan = errand.plan
+        if options.resume:
+            marks = await shop.working(journal.restore, reader, shop.now())
+            plan = replace(plan, skip=sink.restored(), resume=marks)
+        try:
+            crawl = await shop.fetcher.crawl(self._source, table, plan, sink)
+        except RunFailed:
+            with suppress(RunFailed):
+                await sink.drain()  # so that `retry` needn't fetch these pages again
+            raise
+        await sink.drain()
+        if plan.resume and table.key:
+            # The listing may have moved up meanwhile, so a row's absence says nothing.
+            crawl = replace(crawl, complete=False)
+
+        outcome = await shop.working(self._assess, reader, errand, crawl, sink.unchanged)
+        notes = _notes(crawl)
+        if not outcome.unresolved:
+            rows, missing = await with_files(outcome.rows, self._source, table, shop.fetcher, self._store)
+            outcome, notes = replace(outcome, rows=rows), notes + missing
+
+        read = [page for batch in reader.batches for page in batch.pages]
+        pages = [*(errand.record(page, whole=page.url not in outcome.thinned) for page in read), *sink.unchanged]
+        found = {"pages": len(pages), "unchanged_pages": len(sink.unchanged), "notes": tuple(notes)}
+        report = describe(self._report(outcome.status).model_copy(update=found), table, outcome)
+        run = replace(
+            self._record(outcome.status),
+            pages=len(pages),
+            complete=crawl.complete,
+            window=errand.window,
+            watermark=errand.watermark,
+            gone_urls=crawl.gone,
+            unchanged_urls=errand.not_due,
+            full_refresh=options.full_refresh,
+        )
+        reader.batches.clear()
+        report = await shop.working(commit, self._store, table, run, report, outcome, pages)
+        journal.remove()
+        return report.model_copy(update={"seconds": self._seconds()})
+
+    def _prepare(self) -> tuple[Reader, Errand, Journal]:
+        project, table, options = self._shop.project, self._table, self._shop.options
+        stored = self._store.memory(table.id)
+        memory = TableMemory.load(stored, table)
+        pinned = options.pinned.get(table.id, {})
+        afresh = options.full_refresh or bool(pinned)
+        errand = plan_errand(project, table, self._store, memory, self._started, afresh=afresh, days=options.days)
+        reader = Reader(table, memory, self._store.past(table), Guidance(pinned))
+        return reader, errand, Journal(project.root, table, digest(errand.version, stored, errand.window))
+
+    async def _fetch_witnesses(self, reader: Reader, sample: Sequence[Page]) -> Sequence[Page]:
+        """A few one-row pages that landed before, unless the sample has enough of them. Fetched once a run."""
+        navigate, urls = self._table.navigate, [page.url for page in sample]
+        if navigate.steps or navigate.post or navigate.capture:
+            return ()
+        if self._witnesses is None:
+            known = await self._shop.working(reader.past.at_urls, urls)
+            others = await self._shop.working(reader.past.sample, WITNESS_PAGES + len(urls))
+            wanted = [url for url in others["_url"].to_pylist() if url not in urls] if others.num_rows else []
+            self._witnesses = []
+            for url in wanted[: max(0, WITNESS_PAGES - known.num_rows)]:
+                with suppress(RunFailed):  # a witness that can't be fetched is no evidence
+                    if page := await self._shop.fetcher.fetch(self._source, url):
+                        self._witnesses.append(page)
+            return self._witnesses
+        return ()
+
+    def _assess(self, reader: Reader, errand: Errand, crawl: Crawl, unchanged: Sequence[PageRecord]) -> Assessment:
+        project, table, store = self._shop.project, self._table, self._store
+
+        def validate(rows: pa.Table, misfits: pa.Table, new_columns: Sequence[str]) -> Sequence[quality.CheckResult]:
+            rows = rows.select(list(table.fields))
+            if errand.not_due:
+                rows = pa.concat_tables([rows, reader.past.at_urls(errand.not_due).select(list(table.fields))])
+            shifts = any(column.max_shift for column in table.contract.columns.values())
+            context = quality.Context(
+                previous_count=(store.count(table, errand.window) or None) if _comparable(table, crawl) else None,
+                misfits=misfits,
+                lookup=lambda other, column: store.current(project.tables[other], [column])[column],
+                previous=reader.past.sample(PREVIOUS_SAMPLE) if shifts else None,
+                new_columns=tuple(new_columns),
+            )
+            return quality.validate(table, rows, context)
+
+        carried = _seen_again(reader.past.at_urls([page.url for page in unchanged]), unchanged) if unchanged else None
+        return assess(reader, Surroundings(project.root, errand.inputs, carried, validate))
+
+    def _report(self, status: Status) -> RunReport:
+        pages = self._progress.pages
+        return RunReport(table=self._table.id, run_id=self._id, status=status, pages=pages, seconds=self._seconds())
+
+    def _record(self, status: Status) -> Run:
+        return Run(self._id, status, self._started, self._shop.now(), pages=self._progress.pages)
+
+    def _seconds(self) -> float:
+        return round((self._shop.now() - self._started).total_seconds(), 3)
+
+
+def _comparable(table: Table, crawl: Crawl) -> bool:
+    """Whether the run should have about as many rows as the table."""
+    return crawl.complete and table.mode != "append"
+
+
+def _seen_again(rows: pa.Table, pages: Sequence[PageRecord]) -> pa.Table:
+    """The landed rows of unchanged pages, as this run's sighting of them."""
+    times = pa.array([page.fetched_at for page in pages], pa.timestamp("us", "UTC"))
+    places = pc.index_in(rows["_url"], pa.array([page.url for page in pages]))
+    earlier = [name for name in ("_run_id", "_gone_at", "_fetched_at") if name in rows.column_names]
+    return rows.drop_columns(earlier).append_column("_fetched_at", times.take(places))
+
+
+def _notes(crawl: Crawl) -> list[str]:
+    def listed(urls: Sequence[str]) -> str:
+        return ", ".join(urls[:_LISTED_URLS]) + (", …" if len(urls) > _LISTED_URLS else "")
+
+    notes = [f"{len(crawl.gone)} gone (404 or 410): {listed(crawl.gone)}"] if crawl.gone else []
+    if crawl.blocked:
+        notes.append(f"{len(crawl.blocked)} outside the scope, not requested: {listed(crawl.blocked)}")
+    return notes
