@@ -1,0 +1,67 @@
+"""Promote and discard as jobs, and the record that a promotion leaves in Dagster."""
+
+from collections.abc import Sequence
+
+import dagster as dg
+
+from driftkit import review
+from driftkit.dagster.events import landed_metadata, partition_keys
+from driftkit.dagster.specs import GATE, asset_key
+from driftkit.errors import DriftkitError
+from driftkit.spec import Project
+from driftkit.store import Store
+
+
+class DecisionConfig(dg.Config):
+    run_id: str = ""
+    """The held run, or its table. Left empty: the only run that is held."""
+    why: str = ""
+    who: str = "Dagster UI"
+
+
+def record_promotions(
+    instance: dg.DagsterInstance, project: Project, store: Store, promotions: Sequence[review.Promotion]
+) -> None:
+    """A held run left no materialisation and a failed gate; now it has landed."""
+    for promotion in promotions:
+        table, change = project.tables[promotion.run.table_id], promotion.change
+        counts = {"new": change.new, "changed": change.changed, "gone": change.gone}
+        metadata = landed_metadata(table, review.report_of(promotion.run).model_copy(update=counts), store)
+        key = asset_key(table.id)
+        for day in partition_keys(promotion.run.window) or [None]:  # type: ignore[list-item]
+            instance.report_runless_asset_event(dg.AssetMaterialization(key, "Promoted", metadata, partition=day))
+        passed = dg.AssetCheckEvaluation(key, GATE, True, metadata={"promoted": promotion.run.run_id})
+        instance.report_runless_asset_event(passed)
+
+
+def decision_jobs(project: Project, target: str | None) -> list[dg.JobDefinition]:
+    def job(action: str, description: str) -> dg.JobDefinition:
+        @dg.op(name=action)
+        def decide(context: dg.OpExecutionContext, config: DecisionConfig) -> None:
+            try:
+                with Store.open(project, target) as store:
+                    run_id = review.held_run(store, config.run_id or None).run_id
+                    if action == "promote":
+                        promotions = review.promote(project, store, run_id, config.why, config.who)
+                        record_promotions(context.instance, project, store, promotions)
+                    else:
+                        review.discard(store, run_id, config.why, config.who)
+            except DriftkitError as error:
+                raise dg.Failure(str(error)) from None
+            context.log.info(f"{action}: {run_id}")
+
+        @dg.job(
+            name=f"{action}_held_run",
+            description=description,
+            config=dg.RunConfig(ops={action: DecisionConfig()}),
+            executor_def=dg.in_process_executor,
+        )
+        def decision() -> None:
+            decide()
+
+        return decision
+
+    return [
+        job("promote", "Land a held run, and let its heals run unattended"),
+        job("discard", "Reject a held run; its heals aren't proposed again"),
+    ]

@@ -1,0 +1,48 @@
+"""A project's `Definitions`."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from driftkit.dagster.assets import RESOURCE, builds_resource, table_asset
+from driftkit.dagster.decisions import decision_jobs
+from driftkit.dagster.schedules import schedules
+from driftkit.dagster.specs import asset_spec
+from driftkit.pipeline import Builder
+from driftkit.spec import Project, Table, find_root, load_project
+
+SpecOf = Callable[[Project, Table], dg.AssetSpec]
+
+
+def load_definitions(
+    project_dir: str | Path, *, target: str | None = None, vars: Mapping[str, Any] | None = None
+) -> dg.Definitions:
+    """Table `claims` of source `acme` is the asset `["acme", "claims"]`."""
+    project = load_project(find_root(project_dir), vars)
+    # Dagster's default executor starts a process for each op, which imports everything again.
+    return dg.Definitions.merge(definitions(project, target), dg.Definitions(executor=dg.in_process_executor))
+
+
+def definitions(project: Project, target: str | None, spec_of: SpecOf = asset_spec) -> dg.Definitions:
+    return dg.Definitions(
+        assets=[table_asset(table, spec_of(project, table)) for table in project.tables.values()],
+        schedules=schedules(project),
+        jobs=decision_jobs(project, target),
+        resources={RESOURCE: builds_resource(project, target, None)},
+    )
+
+
+def materialize(builder: Builder, table_ids: Iterable[str], instance: dg.DagsterInstance) -> None:
+    """Run the assets of a build that has begun, so that it shows in Dagster like one launched there."""
+    project = builder.project
+    assets = [table_asset(table, asset_spec(project, table)) for table in map(project.tables.__getitem__, table_ids)]
+    resources = {RESOURCE: builds_resource(project, builder.options.target, builder)}
+    job = dg.Definitions(assets=assets, resources=resources).resolve_implicit_global_asset_job_def()
+    job.execute_in_process(
+        instance=instance,
+        raise_on_error=False,
+        run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+        tags={"driftkit/command": "build"},
+    )

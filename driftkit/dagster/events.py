@@ -1,0 +1,59 @@
+"""A run's report as Dagster events: a materialisation if it landed, and a result for each check."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from typing import Any
+
+import dagster as dg
+
+from driftkit.dagster.specs import GATE, asset_key
+from driftkit.display import cell, masked
+from driftkit.pipeline.report import RunReport
+from driftkit.spec import Table
+from driftkit.store import Store, Window
+
+PREVIEW_ROWS = 5
+
+
+def landed_metadata(table: Table, report: RunReport, store: Store) -> dict[str, Any]:
+    preview = masked(store.past(table).sample(PREVIEW_ROWS).select(list(table.fields)), table)
+    metadata: dict[str, Any] = {
+        "dagster/row_count": store.count(table),
+        "run_id": report.run_id,
+        **{name: getattr(report, name) for name in ("pages", "rows", "new", "changed", "gone")},
+        "preview": _table(preview.column_names, [list(map(cell, row.values())) for row in preview.to_pylist()]),
+    }
+    return metadata | _heals(report) | ({"notes": "\n".join(report.notes)} if report.notes else {})
+
+
+def check_results(table: Table, report: RunReport) -> Iterator[dg.AssetCheckResult]:
+    """The gate comes last, since its failure ends the step."""
+    key = asset_key(table.id)
+    for check in report.checks:
+        severity = dg.AssetCheckSeverity.ERROR if check.severity == "error" else dg.AssetCheckSeverity.WARN
+        metadata = {"observed": check.observed}
+        yield dg.AssetCheckResult(
+            asset_key=key, check_name=check.name, passed=check.passed, severity=severity, metadata=metadata
+        )
+    gate: dict[str, Any] = {"run_id": report.run_id}
+    if report.status == "held":
+        decide = "promote_held_run or discard_held_run" if report.promotable else "discard_held_run"
+        gate = {"reason": report.reason, **gate, **_heals(report)}
+        gate["next"] = f"Run `driftkit review show {report.run_id}`, then launch the job {decide} with this run_id."
+    yield dg.AssetCheckResult(asset_key=key, check_name=GATE, passed=report.status == "landed", metadata=gate)
+
+
+def partition_keys(window: Window | None) -> list[str]:
+    days = range((window.end - window.start).days + 1) if window else ()
+    return [str(window.start + timedelta(days=day)) for day in days if window]
+
+
+def _heals(report: RunReport) -> dict[str, dg.MetadataValue[Any]]:
+    rows = [[name, each.rung, each.confidence, each.heal_id] for name, each in report.healed.items()]
+    return {"heals": _table(["target", "rung", "confidence", "heal_id"], rows)} if rows else {}
+
+
+def _table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> dg.MetadataValue[Any]:
+    """Not Markdown, so that a page's text stays text."""
+    records = [dg.TableRecord(dict(zip(columns, row, strict=True))) for row in rows]
+    return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for name in columns]))

@@ -1,0 +1,91 @@
+"""What Dagster knows of a table before it runs: key, lineage, owner, schema, checks, partitions and freshness."""
+
+import re
+from datetime import datetime, time, timedelta
+
+import dagster as dg
+
+from driftkit import quality
+from driftkit.spec import Field, Project, Table, code_version
+
+GATE = "gate"
+"""The blocking check that fails when a run is held."""
+
+_LINEAGE = {
+    "_run_id": ("string", "The run that last saw the row"),
+    "_url": ("url", "The page that it was on"),
+    "_position": ("integer", "Its place on that page, from 0"),
+    "_fetched_at": ("timestamp", "When the page was fetched"),
+    "_heal_ids": ("string[]", "The heals behind its selectors"),
+}
+
+
+def asset_key(table_id: str) -> dg.AssetKey:
+    return dg.AssetKey(table_id.split("."))
+
+
+def identifier(text: str) -> str:
+    """A name that Dagster takes for an op, group or job. Other characters become their codes, so none collide."""
+    return re.sub(r"[^A-Za-z0-9_]", lambda match: f"_{ord(match[0]):x}_", text.replace(".", "__"))
+
+
+def asset_spec(project: Project, table: Table) -> dg.AssetSpec:
+    place = project.where(table.id)
+    yaml = dg.LocalFileCodeReference(file_path=str(project.root / place.file), line_number=place.line, label="YAML")
+    return dg.AssetSpec(
+        asset_key(table.id),
+        deps=[asset_key(parent) for parent in project.parents(table.id)],
+        description=table.description or project.sources[table.source].description or None,
+        group_name=identifier(table.source),
+        owners=[table.owner] if table.owner and re.match(r"team:\w+$|.+@.+", table.owner) else [],
+        tags={tag: "" for tag in table.tags if re.fullmatch(r"[\w.-]{1,63}", tag, re.ASCII)},
+        kinds={"duckdb", "parquet"},
+        code_version=code_version(project, table.id),
+        skippable=True,
+        partitions_def=partitions(table),
+        freshness_policy=_freshness(table),
+        metadata={
+            "dagster/table_name": table.id,
+            "dagster/column_schema": _schema(table),
+            "dagster/code_references": dg.CodeReferencesMetadataValue(code_references=[yaml]),
+        },
+    )
+
+
+def check_specs(table: Table) -> list[dg.AssetCheckSpec]:
+    """Only the gate blocks: a failed contract check holds the run, which fails the gate."""
+    key = asset_key(table.id)
+    gate = dg.AssetCheckSpec(GATE, asset=key, blocking=True, description="The run landed, and wasn't held for review")
+    return [gate, *(dg.AssetCheckSpec(c.name, asset=key, description=c.description) for c in quality.checks_of(table))]
+
+
+def partitions(table: Table) -> dg.DailyPartitionsDefinition | None:
+    """A date-driven table has one a day, today's included."""
+    if not (window := table.navigate.window):
+        return None
+    return dg.DailyPartitionsDefinition(
+        start_date=datetime.combine(window.start, time()),
+        end_date=datetime.combine(window.end + timedelta(days=1), time()) if window.end else None,
+        end_offset=0 if window.end else 1,
+    )
+
+
+def _freshness(table: Table) -> dg.FreshnessPolicy | None:
+    """Dagster's policy needs an age at which to fail, so a contract that only warns fails there instead."""
+    freshness = table.contract.freshness
+    if freshness is None or not (limit := freshness.error_after or freshness.warn_after):
+        return None
+    minute = timedelta(minutes=1)  # the least that Dagster takes
+    warn = freshness.warn_after if freshness.warn_after and minute <= freshness.warn_after < limit else None
+    return dg.FreshnessPolicy.time_window(fail_window=max(limit, minute), warn_window=warn)
+
+
+def _schema(table: Table) -> dg.TableSchema:
+    fields = [_column(name, spec, table) for name, spec in table.fields.items()]
+    return dg.TableSchema([*fields, *(dg.TableColumn(name, *rest) for name, rest in _LINEAGE.items())])
+
+
+def _column(name: str, spec: Field, table: Table) -> dg.TableColumn:
+    constraints = dg.TableColumnConstraints(nullable=spec.nullable, unique=table.key == (name,))
+    kind = spec.type + ("[]" if spec.many else "")
+    return dg.TableColumn(name, kind, spec.describe or None, constraints, {"sensitive": ""} if spec.sensitive else None)

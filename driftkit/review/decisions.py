@@ -1,0 +1,91 @@
+"""Promote, discard and revoke. Each changes the rows, the memory and the log in one transaction."""
+
+import getpass
+import os
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from driftkit.errors import InvalidCall, Refused
+from driftkit.pipeline.memory import Lesson, TableMemory
+from driftkit.review.queue import Item, queue
+from driftkit.spec import Project, Table
+from driftkit.store import Change, Decision, Revocation, Store, StoredRun
+
+
+@dataclass(frozen=True)
+class Promotion:
+    run: StoredRun
+    change: Change
+
+
+def held_run(store: Store, name: str | None) -> StoredRun:
+    """The run with this id, the latest held run of this table, or without a name the only one that waits."""
+    if name and (run := store.run(name)):
+        return run
+    items = [item for item in queue(store) if name in (None, item.latest.table_id)]
+    if not items:
+        missing = f"There is no run {name}, and no table of that name is held" if name else "No run is held"
+        raise InvalidCall(f"{missing}. See `driftkit review list`.")
+    if name is None and len(items) > 1:
+        listed = "".join(f"\n  {item.latest.run_id}  {item.latest.table_id}" for item in items)
+        raise InvalidCall(f"Several runs are held. Name one:{listed}")
+    return items[0].latest
+
+
+def promote(project: Project, store: Store, run_id: str, why: str = "", who: str | None = None) -> list[Promotion]:
+    """Land a held run and the earlier ones that were held on the same heals, oldest first."""
+    promotions = []
+    for listed in _up_to(store, run_id):
+        run, table = store.run(listed.run_id) or listed, _table(project, listed.table_id)
+
+        def teach(stored: str | None, run: StoredRun = run, table: Table = table) -> str:
+            lesson = Lesson.model_validate_json(run.lesson)
+            return TableMemory.load(stored, table).learn(table, lesson, promoted=True).dump()
+
+        promotions.append(Promotion(run, store.promote(table, run.run_id, _decision(who, why), teach)))
+    store.refresh_views()
+    return promotions
+
+
+def discard(store: Store, run_id: str, why: str = "", who: str | None = None) -> list[StoredRun]:
+    """Reject a held run and the earlier ones that were held on the same heals. Those aren't proposed again."""
+    runs = _up_to(store, run_id)
+    for listed in runs:
+        run = store.run(listed.run_id) or listed
+
+        def unteach(stored: str | None, rejected: tuple[str, ...], run: StoredRun = run) -> str:
+            heals = [heal for heal in Lesson.model_validate_json(run.lesson).heals if heal.id in rejected]
+            return TableMemory.load(stored).discard(heals).dump()
+
+        store.discard(run.run_id, _decision(who, why), unteach)
+    store.refresh_views()
+    return runs
+
+
+def revoke(project: Project, store: Store, heal_id: str, why: str = "", who: str | None = None) -> Revocation:
+    """Withdraw an approved heal, and every row version that was written under it."""
+    heal = store.heal(heal_id)
+    if heal is None:
+        raise InvalidCall(f"There is no heal {heal_id}. See `driftkit heals list`.")
+    table = _table(project, heal.table_id)
+    undone = store.revoke(
+        table, heal_id, _decision(who, why), lambda stored: TableMemory.load(stored, table).withdraw(heal_id).dump()
+    )
+    store.refresh_views()
+    return undone
+
+
+def _up_to(store: Store, run_id: str) -> list[StoredRun]:
+    run = held_run(store, run_id)
+    item = next((item for item in queue(store) if any(each.run_id == run.run_id for each in item.runs)), Item((run,)))
+    return [each for each in reversed(item.runs) if each.started_at <= run.started_at]
+
+
+def _table(project: Project, table_id: str) -> Table:
+    if table_id not in project.tables:
+        raise Refused(f"The project no longer has a table {table_id}. Restore its YAML, or discard its runs.")
+    return project.tables[table_id]
+
+
+def _decision(who: str | None, why: str) -> Decision:
+    return Decision(who or os.environ.get("DRIFTKIT_USER") or getpass.getuser(), datetime.now(UTC), why)
