@@ -1,0 +1,47 @@
+"""The `driftkit` command. Each module in `commands` adds its own; heavy imports wait until one runs."""
+
+import importlib
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+from driftkit import __version__
+from driftkit.errors import DriftkitError
+
+__all__ = ["create_app", "main"]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"driftkit {__version__}")
+        raise typer.Exit
+
+
+def create_app() -> typer.Typer:
+    from driftkit.cli import commands
+
+    app = typer.Typer(name="driftkit", no_args_is_help=True, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def driftkit(
+        version: Annotated[
+            bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+        ] = False,
+    ) -> None:
+        """Trustworthy tables from web portals that have no API."""
+
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def main() -> None:
+    from driftkit.cli.shell import complain
+
+    try:
+        create_app()(prog_name="driftkit")
+    except DriftkitError as error:
+        complain(str(error))
+        sys.exit(error.exit_code)

@@ -1,0 +1,106 @@
+"""Runs a build for the command line, with its progress and summary."""
+
+import itertools
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+import typer
+
+from driftkit import __version__, heal
+from driftkit.cli.shell import COLOURS, plural, say
+from driftkit.display import printable
+from driftkit.pipeline import Builder, Options, RunReport, RunResults, TableMemory
+from driftkit.pipeline.report import RESULTS_FILE, exit_code
+from driftkit.spec import Project
+
+_STATUSES = ("landed", "held", "failed", "skipped")
+
+
+def run_build(project: Project, table_ids: Sequence[str], options: Options) -> int:
+    started, numbers = time.monotonic(), itertools.count(1)
+    say(f"driftkit {__version__}: building {plural(len(table_ids), 'table')} of {project.settings.name}\n")
+    (project.root / RESULTS_FILE).unlink(missing_ok=True)
+    width = max(map(len, table_ids), default=0)
+    with Builder(project, options) as builder:
+        builder.start(table_ids)
+        with _progress_bar(builder):
+            builder.on_finish(lambda report: _print_line(report, f"{next(numbers)} of {len(table_ids)}", width))
+            # Dagster loads while the pages arrive.
+            from driftkit.dagster.definitions import materialize
+            from driftkit.dagster.home import open_instance
+
+            if table_ids:
+                with open_instance(project.root) as instance:
+                    materialize(builder, table_ids, instance)
+            reports = builder.results()
+        waiting = _waiting_heals(builder, reports)
+    RunResults(generated_at=datetime.now(UTC), results=tuple(reports)).write(project.root)
+    _print_summary(reports, waiting, time.monotonic() - started)
+    return exit_code(reports)
+
+
+@contextmanager
+def _progress_bar(builder: Builder) -> Iterator[None]:
+    if not sys.stdout.isatty():
+        yield
+        return
+    from rich.live import Live
+    from rich.progress_bar import ProgressBar
+    from rich.spinner import Spinner
+    from rich.table import Table
+
+    spinner = Spinner("dots")
+
+    def draw() -> Table:
+        done, tables = len(builder.finished()), builder.progress.values()
+        pages, rows = sum(each.pages for each in tables), sum(each.rows for each in tables)
+        line = Table.grid(padding=(0, 1))
+        words = f"{done} of {plural(len(tables), 'table')}, {plural(pages, 'page')}, {plural(rows, 'row')}"
+        line.add_row(spinner, ProgressBar(len(tables), done, width=24, pulse=not done), words)
+        return line
+
+    with Live(get_renderable=draw, transient=True, refresh_per_second=8):
+        yield
+
+
+def _print_line(report: RunReport, number: str, width: int) -> None:
+    facts = f"{plural(report.rows, 'row')} from {plural(report.pages, 'page')}"
+    if report.status == "landed":
+        changes = [f"{count:,} {name}" for name in ("new", "changed", "gone") if (count := getattr(report, name))]
+        facts += f" ({', '.join(changes) or 'nothing new'})"
+    status = f"{report.status.upper():7}"
+    status = typer.style(status, fg=COLOURS[report.status], bold=True) if sys.stdout.isatty() else status
+    tail = f"{facts} in {report.seconds:.1f}s" if report.status in ("landed", "held") else ""
+    # Through sys.stdout as it is now, so that the line goes above the progress bar.
+    print(f"{number}  {status}  {printable(report.table):{width}}  {tail}".rstrip(), flush=True)
+
+
+def _waiting_heals(builder: Builder, reports: Sequence[RunReport]) -> int:
+    """How many approved selectors the YAML doesn't have yet."""
+    tables = [builder.project.tables[each.table] for each in reports if each.status == "landed" and each.healed]
+    return sum(len(heal.approved(TableMemory.load(builder.store.memory(t.id), t).targets, t)) for t in tables)
+
+
+def _print_summary(reports: Sequence[RunReport], waiting: int, seconds: float) -> None:
+    for report in reports:
+        warnings = [f"{c.name}: {c.observed}" for c in report.checks if not c.passed and c.severity == "warn"]
+        if report.status == "landed" and not (warnings or report.notes):
+            continue
+        say()
+        if report.status == "landed":
+            say(f"{report.table} landed:", bold=True)
+        else:
+            say(f"{report.table} {report.status}: {report.reason}", COLOURS[report.status])
+        for line in (*(f"warning: {each}" for each in warnings), *report.notes):
+            say(f"  {line}")
+        if report.status == "held":
+            say(f"  Nothing landed. See the evidence: driftkit review show {report.run_id}")
+    if waiting:
+        say(f"\n{plural(waiting, 'approved heal')} not in the YAML yet. Write them there: driftkit heals apply")
+    counts = Counter(report.status for report in reports)
+    tally = " ".join(f"{status.upper()}={counts[status]}" for status in _STATUSES)  # type: ignore[index]
+    say(f"\nDone in {seconds:.1f}s. {tally} TOTAL={len(reports)}", bold=True)

@@ -1,0 +1,40 @@
+"""`dev`: the Dagster UI on this project."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from driftkit.cli.shell import ProjectDir, TargetOption, Vars, open_project, say
+
+
+def dev(
+    port: Annotated[int, typer.Option("--port", "-p", help="The UI's port, on loopback.")] = 3000,
+    vars: Vars = None,
+    target: TargetOption = None,
+    project_dir: ProjectDir = None,
+) -> None:
+    """Serve the Dagster UI, with the daemon that runs schedules."""
+    from driftkit.dagster.home import dagster_home
+    from driftkit.spec import parse_vars
+
+    project = open_project(project_dir, vars)
+    environment = os.environ | {
+        "DAGSTER_HOME": str(dagster_home(project.root)),
+        "DRIFTKIT_PROJECT_DIR": str(project.root),
+        "DRIFTKIT_TARGET": target or "",
+        "DRIFTKIT_VARS": json.dumps(parse_vars(vars) if vars else {}, default=str),
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}",
+    }
+    say(f"Starting Dagster at http://127.0.0.1:{port}. Stop it with Ctrl-C.")
+    sys.stdout.flush()
+    arguments = ["dev", "-m", "driftkit.dagster.code_location", "--host", "127.0.0.1", "--port", str(port)]
+    os.chdir(project.root)
+    os.execve(sys.executable, [sys.executable, "-m", "dagster", *arguments], environment)
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel="Build")(dev)

@@ -1,0 +1,58 @@
+"""`preview`: a table's first rows, without writing anything."""
+
+from typing import Annotated
+
+import typer
+
+from driftkit.cli.shell import (
+    Format,
+    FormatOption,
+    ProjectDir,
+    TableName,
+    TargetOption,
+    Vars,
+    open_project,
+    open_store,
+    plural,
+    print_json,
+    print_table,
+    say,
+)
+from driftkit.display import masked
+
+
+def preview(
+    name: TableName,
+    pages: Annotated[int, typer.Option(min=1, help="How many pages to fetch.")] = 1,
+    limit: Annotated[int, typer.Option(min=1, help="The most rows to show as text.")] = 20,
+    output: FormatOption = Format.text,
+    vars: Vars = None,
+    target: TargetOption = None,
+    project_dir: ProjectDir = None,
+) -> None:
+    """Fetch a table's first page and show its rows. It writes nothing."""
+    from driftkit.cli.dossier import print_heal
+    from driftkit.pipeline.preview import preview
+
+    project = open_project(project_dir, vars)
+    table = project.table(name)
+    with open_store(project, target, read_only=True) as store:
+        fetched, outcome = preview(project, table, store, pages)
+    rows = masked(outcome.rows.select(list(table.fields)), table)
+    if output is Format.json:
+        print_json(rows.to_pylist())
+    else:
+        print_table(rows.column_names, [list(row.values()) for row in rows.slice(0, limit).to_pylist()])
+        say(f"\n{plural(rows.num_rows, 'row')} from {', '.join(page.url for page in fetched)}")
+        for heal in outcome.heals:
+            print_heal(heal)
+        for misfit in outcome.misfits.slice(0, limit).to_pylist():
+            text = "its text" if table.fields[misfit["field"]].sensitive else f"“{misfit['text']}”"
+            say(f"{misfit['field']}, row {misfit['_position']}: {text} {misfit['problem']}", "yellow")
+        if outcome.reason:
+            say(f"A build would be {outcome.status}: {outcome.reason}", "yellow")
+    raise typer.Exit(int(bool(outcome.unresolved)))
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel="Build")(preview)

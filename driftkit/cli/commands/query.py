@@ -1,0 +1,135 @@
+"""`query`, `why` and `freshness`: reading the warehouse."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Annotated
+
+import typer
+
+from driftkit.cli.shell import (
+    Format,
+    FormatOption,
+    ProjectDir,
+    Select,
+    TableName,
+    TargetOption,
+    open_project,
+    open_store,
+    plural,
+    print_json,
+    print_listing,
+    print_table,
+    say,
+)
+from driftkit.display import cell, masked
+from driftkit.errors import InvalidCall, Refused
+
+SCREEN_ROWS = 200
+
+
+def query(
+    sql: Annotated[str, typer.Argument(help='A DuckDB query, such as "from acme.claims".')],
+    output: FormatOption = Format.text,
+    limit: Annotated[int, typer.Option(min=0, help="The most rows to show as text; 0 shows all.")] = SCREEN_ROWS,
+    target: TargetOption = None,
+    project_dir: ProjectDir = None,
+) -> None:
+    """Run SQL on the warehouse, read-only."""
+    with open_store(open_project(project_dir), target, read_only=True) as store:
+        rows = store.query(sql)
+    if output is Format.json:
+        print_json(rows.to_pylist())
+        return
+    shown = rows.slice(0, limit or None)
+    print_table(rows.column_names, zip(*(column.to_pylist() for column in shown.columns), strict=True))
+    cut = f", of which {limit:,} shown; --limit 0 shows all" if shown.num_rows < rows.num_rows else ""
+    typer.echo(f"({plural(rows.num_rows, 'row')}{cut})", err=True)
+
+
+def why(
+    name: TableName,
+    key: Annotated[list[str], typer.Argument(help="The row's key, a value for each key field; without one, its URL.")],
+    output: FormatOption = Format.text,
+    target: TargetOption = None,
+    project_dir: ProjectDir = None,
+) -> None:
+    """Trace a row to its page, its run and the heals behind it."""
+    from driftkit.spec.sql import quote
+
+    project = open_project(project_dir)
+    table = project.table(name)
+    columns = table.key or ("_url",)
+    if len(key) != len(columns):
+        raise InvalidCall(f"A row of {table.id} is named by {', '.join(columns)}. Give a value for each.")
+    match = " and ".join(f"{quote(column)} = cast_to_type(?, {quote(column)})" for column in columns)
+    view = f"{quote(table.source)}.{quote(table.name + '__history')}"
+    with open_store(project, target, read_only=True) as store:
+        if table.id not in store.landed_at():
+            raise Refused(f"No run of {table.id} has landed yet.")
+        versions = masked(store.query(f"from {view} where {match} order by _valid_from", key), table).to_pylist()
+        now = store.query(f"from {quote(table.source)}.{quote(table.name)} where {match} order by _position", key)
+        if not versions:
+            raise Refused(f"{table.id} has never had a row with {', '.join(columns)} = {', '.join(key)}.")
+        row = masked(now, table).to_pylist()[0] if now.num_rows else versions[-1]
+        run = store.run(row["_run_id"])
+        heals = [
+            {
+                "heal_id": heal.event.heal_id,
+                "target": heal.event.target,
+                "rung": heal.event.rung,
+                "old": heal.event.old,
+                "new": heal.event.new,
+                "approved_by": heal.decision.who if heal.decision else "witnesses",
+            }
+            for heal in filter(None, map(store.heal, row["_heal_ids"] or ()))
+        ]
+    if output is Format.json:
+        print_json({"table": table.id, "row": row, "heals": heals, "versions": versions})
+        return
+    print_table(["field", "value"], [(field, cell(row.get(field))) for field in table.fields])
+    say(f"\nRead at {row['_fetched_at']:%Y-%m-%d %H:%M:%S %Z} from {row['_url']}, position {row['_position']}")
+    decision = run.decision if run else None
+    say(f"in run {row['_run_id']}" + (f", promoted by {decision.who} {decision.why}".rstrip() if decision else ""))
+    if not now.num_rows or row.get("_gone_at"):
+        say("It has since disappeared from the portal.", "yellow")
+    say()
+    print_listing(heals, Format.text, "No heal is behind it: every selector was the one in the YAML.")
+    if len(versions) > 1:
+        varied = [field for field in table.fields if len({cell(each.get(field)) for each in versions}) > 1]
+        say("\nVersions:")
+        print_table(["from", *varied], [[f"{v['_valid_from']:%Y-%m-%d %H:%M}", *map(v.get, varied)] for v in versions])
+
+
+def freshness(
+    select: Select = None,
+    output: FormatOption = Format.text,
+    target: TargetOption = None,
+    project_dir: ProjectDir = None,
+) -> None:
+    """Compare each table's last landing with its contract. Exits with 1 if one is past `error_after`."""
+    from driftkit import spec
+
+    project, now = open_project(project_dir), datetime.now(UTC)
+    with open_store(project, target, read_only=True) as store:
+        landed = store.landed_at()
+    records = []
+    for name in spec.select(project, select or (), ()):
+        limits, age = project.tables[name].contract.freshness, now - landed[name] if name in landed else None
+        records.append(
+            {
+                "table": name,
+                "status": limits.status(age) if limits else "no limit",
+                "landed_at": landed[name].replace(microsecond=0) if name in landed else None,
+                "age": "never" if age is None else str(timedelta(seconds=int(age.total_seconds()))),
+                **{
+                    each: spec.format_duration(limit) if (limit := getattr(limits, each, None)) else None
+                    for each in ("warn_after", "error_after")
+                },
+            }
+        )
+    print_listing(records, output, "No tables.")
+    raise typer.Exit(int(any(record["status"] == "error" for record in records)))
+
+
+def register(app: typer.Typer) -> None:
+    for command in (query, why, freshness):
+        app.command(rich_help_panel="Read")(command)

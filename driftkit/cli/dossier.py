@@ -1,0 +1,79 @@
+"""A held run and its heals, in a terminal."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from driftkit.cli.shell import COLOURS, Format, plural, print_json, print_table, say
+from driftkit.heal import Heal
+from driftkit.pipeline.report import AssertionReport
+from driftkit.review.dossier import Dossier
+
+_MARKS = {True: ("pass", "green"), False: ("FAIL", "red"), None: ("n/a ", None)}
+
+
+def print_dossier(dossier: Dossier, output: Format) -> None:
+    run, report = dossier.run, dossier.report
+    if output is Format.json:
+        print_json(
+            report.model_dump(mode="json")
+            | {
+                "status": run.status,
+                "heals": [heal.model_dump(mode="json") for heal in dossier.heals],
+                "witnesses": {name: list(map(asdict, found)) for name, found in dossier.witnesses.items()},
+                "sample": dossier.rows.to_pylist(),
+            }
+        )
+        return
+    say(f"{run.table_id}  {run.run_id}  {run.status}", COLOURS.get(run.status), bold=True)
+    say(f"{plural(run.rows, 'row')} from {plural(run.pages, 'page')}: {run.reason or 'nothing was in question'}")
+    if run.decision:
+        say(f"Decided by {run.decision.who} at {run.decision.when:%Y-%m-%d %H:%M}. {run.decision.why}".rstrip())
+    # Where many selectors broke at once, the assertions that merely pass would bury those that matter.
+    brief = len(dossier.heals) > 1
+    for target, status in (report.targets | report.fields).items():
+        heals = [heal for heal in dossier.heals if heal.target == target]
+        if not (heals or status.status == "unresolved" or target in report.assertions):
+            continue
+        say()
+        for heal in heals:
+            print_heal(heal)
+        if not heals:
+            say(f"{target}: {status.status}" + (f": {status.reason}" if status.reason else ""), bold=True)
+        print_assertions(report.assertions.get(target, ()), brief)
+        if witnesses := dossier.witnesses.get(target):
+            rows = [(each.key, each.before, each.now, "" if each.same else "differs") for each in witnesses]
+            print_table(["known row", "landed before", "read now", ""], rows, indent="    ")
+    for check in report.checks:
+        if not check.passed:
+            say(f"\ncheck {check.name} ({check.severity}): {check.observed}", COLOURS[check.severity])
+    if dossier.rows.num_rows:
+        say(f"\nHeld rows (all are in quarantine.{run.table_id.replace('.', '__')}):", bold=True)
+        print_table(dossier.rows.column_names, [list(row.values()) for row in dossier.rows.to_pylist()], indent="  ")
+    if run.status == "held":
+        say()
+        if run.promotable:
+            say(f"If it is right:  driftkit review promote {run.run_id}")
+        else:
+            say("It can't be promoted. Correct the unresolved selectors, or remove their fields, and build again.")
+        say(f"To reject it:    driftkit review discard {run.run_id}")
+
+
+def print_heal(heal: Heal) -> None:
+    say(f"{heal.target}: healed by the {heal.rung} rung, confidence {heal.confidence:.2f} (heal {heal.id})", bold=True)
+    say(f"  what broke  {heal.cause}")
+    say(f"  selector    {heal.old or 'none'}  →  {heal.new}")
+    if heal.signals:
+        say(f"  because     {'; '.join(heal.signals)}")
+    if other := heal.runner_up:
+        label = f" under “{other.label}”" if other.label else ""
+        say(f"  runner-up   {other.selector}{label}, score {other.score:.2f}")
+
+
+def print_assertions(assertions: Sequence[AssertionReport], brief: bool = False) -> None:
+    folded = [each for each in assertions if brief and each.passed and each.name not in ("witnesses", "proof")]
+    if folded:
+        say(f"  pass  {', '.join(dict.fromkeys(each.name for each in folded))}", "green")
+    for each in assertions:
+        if each not in folded:
+            mark, colour = _MARKS[each.passed]
+            say(f"  {mark}  {each.name}: {each.detail}", colour)

@@ -1,0 +1,1 @@
+"""The data repo that `driftkit init` writes."""

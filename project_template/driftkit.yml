@@ -1,0 +1,2 @@
+# yaml-language-server: $schema=.driftkit/driftkit.schema.json
+name: @NAME@
