@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, overload
 
-from driftkit.document.page import Page, is_garbled
+from driftkit.document.page import Page
 from driftkit.document.visible import Node
 from driftkit.spec.selector import Selector
 
@@ -75,17 +75,10 @@ class Document(ABC):
     """A parsed page. Not to be shared between threads."""
 
     kind: Kind
-    garbled = False
-    """Some of its letters were lost in decoding; they show as U+FFFD."""
 
     def __init__(self, page: Page) -> None:
         self.page = page
         self.url = page.url
-
-    def decode(self) -> str:
-        text = self.page.text()
-        self.garbled = is_garbled(self.page, text)
-        return text
 
     @property
     def base_url(self) -> str:

@@ -48,7 +48,11 @@ class TreeDocument(Document):
         )
 
     def records(self, rows: Selector | None) -> Records:
-        return self.records_at([self.root] if rows is None else self.select(rows))
+        return self._as_one_row if rows is None else self.records_at(self.select(rows))
+
+    @cached_property
+    def _as_one_row(self) -> Records:
+        return HtmlRecords([self.root], self._matches)
 
     def records_at(self, nodes: list[Node]) -> Records:
         if not nodes:
@@ -70,7 +74,9 @@ class TreeDocument(Document):
     def values(self, selector: Selector, within: Node | None = None) -> list[str]:
         if selector.kind == "json":
             return []
-        values: list[str] = HtmlRecords([within or self.root], self._matches).column(selector, many=True).values[0]
+        whole = within is None or within.mem_id == self.root.mem_id
+        record = self._as_one_row if whole else HtmlRecords([within or self.root], self._matches)
+        values: list[str] = record.column(selector, many=True).values[0]
         return values
 
 
@@ -79,7 +85,7 @@ class HtmlDocument(TreeDocument):
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)
-        markup = self.decode()
+        markup = page.text()
         limits.check_markup(page.url, markup)
         self._root = tree_of(markup)
         limits.check_tree(page.url, self._root)

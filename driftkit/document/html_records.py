@@ -84,6 +84,7 @@ class HtmlRecords(Records):
         self._in_table = nodes[0].tag == "tr"
         self._has_spans = self._in_table and "span=" in markup
         self._has_nested = self._in_table and markup.find("<table", 1) > 0
+        self._has_aria_headers = "columnheader" in markup
         self._has_header_cells = self._in_table and "<th" in markup
 
     def __len__(self) -> int:
@@ -146,7 +147,7 @@ class HtmlRecords(Records):
         return intricate
 
     def _text(self, node: Node) -> str:
-        if node.mem_id not in self._intricate:
+        if len(self.nodes) > 1 and node.mem_id not in self._intricate:
             run = node.text(True, _BREAK, False, True)
             if _BREAK not in run:
                 return collapse(run)
@@ -234,6 +235,9 @@ class HtmlRecords(Records):
             unread = (place for place in range(len(self)) if not any(column.values[place] for column in columns))
             pictured = {place for column in columns for place in column.pictures}
             skipped.update(place for place in unread if place not in pictured and not text(self.nodes[place]))
+        if self._has_aria_headers:
+            headers = {row.mem_id for row in self._rows.scope.css("[role=row]:has(> [role=columnheader])")}
+            skipped.update(place for place, mem_id in enumerate(self._rows.ids) if mem_id in headers)
         if self._in_table:
             skipped |= self._header_rows() | self._banners(columns)
         return skipped

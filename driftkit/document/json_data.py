@@ -57,7 +57,7 @@ def load(text: str, url: str, embedded: bool = False) -> Any:
 
 def _whole(text: str, start: int) -> Any:
     """One value, or the list of them if there is one to a line."""
-    values = []
+    values: list[Any] = []
     text = text.rstrip()
     while start < len(text) or not values:
         value, end = _DECODER.raw_decode(text, start)
@@ -198,7 +198,7 @@ class JsonDocument(DataDocument):
             return sum(step not in expression for step in steps)
 
         queues = {key: iter(sorted(items, key=unnamed) if items[1:] else items) for key, items in places.items()}
-        return [item for value in values if (item := next(queues[id(value)], None)) is not None]
+        return [found for value in values if (found := next(queues[id(value)], None)) is not None]
 
     def selector_for(self, node: Node, within: Node | None = None) -> Selector:
         """Lists of objects or values are read whole; in a row that is itself a list, the position counts."""

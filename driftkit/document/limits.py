@@ -8,13 +8,14 @@ from driftkit.errors import LimitExceeded
 
 MAX_DEPTH = 512  # where Chromium stops nesting, so no working page relies on more
 MAX_NODES = 2_000_000  # about a gigabyte of tree; a 100,000-row table of 10 columns has half as many
-# Below this many tags even the worst nesting parses in a fraction of a second, so the tree itself is measured.
-_ALWAYS_QUICK = 10_000
+# Below this many tags even the worst nesting parses in about a second, so the tree itself is measured.
+_ALWAYS_QUICK = 25_000
 
 _TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|textarea)\b.*?(?:</\1|\Z)|<(/?)([a-z][^\s/<>]*)([^<>]*)", re.S)
 _VOID = names("area base br col embed hr img input link meta param source track wbr html head body form")
 _CLOSED_BY_NEXT = names("a p li dd dt td th tr tbody thead tfoot option optgroup colgroup rt rp nobr button")
 _CONTAINERS = ("table", "ul", "ol", "dl")
+_DEEP = ">".join("*" * 40)  # far cheaper to rule out
 _TOO_DEEP = ">".join("*" * (MAX_DEPTH + 1))
 
 
@@ -52,5 +53,5 @@ def check_markup(url: str, markup: str) -> None:
 
 
 def check_tree(url: str, root: Node) -> None:
-    if root.css_first(_TOO_DEEP) is not None:
+    if root.css_first(_DEEP) is not None and root.css_first(_TOO_DEEP) is not None:
         raise too_deep(url)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
+from w3lib.encoding import html_to_unicode
 
 from driftkit.errors import RunFailed
 
@@ -29,12 +29,5 @@ class Page:
     """Where redirects ended, if not at `url`, which stays the address that was asked for."""
 
     def text(self, limit: int | None = None) -> str:
-        """The body, or its first bytes, decoded by its BOM, its header or its own declaration, else as UTF-8."""
-        return html_to_unicode(self.content_type, self.body[:limit])[1]
-
-
-def is_garbled(page: Page, text: str) -> bool:
-    """Whether the page declares no encoding and isn't UTF-8, so that some of its letters were lost."""
-    if "\ufffd" not in text or "\ufffd".encode() in page.body:
-        return False
-    return not (http_content_type_encoding(page.content_type) or html_body_declared_encoding(page.body))
+        """The body, or its first bytes, decoded as a browser would."""
+        return html_to_unicode(self.content_type, self.body[:limit], url=self.url)[1]

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from driftkit.document.base import Document
 from driftkit.document.html import HtmlDocument
-from driftkit.document.page import Page, UnreadablePage, is_garbled
+from driftkit.document.page import Page, UnreadablePage
 from driftkit.spec.selector import Selector
 
 _HTML_START = re.compile(
@@ -60,14 +60,9 @@ def parse(page: Page, format: str = "auto", embedded: str | None = None) -> Docu
         return sheet_data.SheetDocument(page, "xlsx", sheets.xlsx_sheets(page.body, page.url))
     if page.body.startswith(b"\xd0\xcf\x11\xe0"):
         raise UnreadablePage(f"{page.url} is an old .xls workbook, which driftkit can't read. Download CSV or XLSX.")
-    text = page.text()
-    data: Document
     if format == "json":
-        data = json_data.JsonDocument(page, json_data.load(text, page.url))
-    else:
-        data = sheet_data.SheetDocument(page, "csv", {"": sheets.csv_lines(text, page.url)})
-    data.garbled = is_garbled(page, text)
-    return data
+        return json_data.JsonDocument(page, json_data.load(page.text(), page.url))
+    return sheet_data.SheetDocument(page, "csv", {"": sheets.csv_lines(page.text(), page.url)})
 
 
 def _embedded(document: HtmlDocument, css: str) -> Document:
@@ -81,6 +76,4 @@ def _embedded(document: HtmlDocument, css: str) -> Document:
         )
     texts = document.values(selector) if "::attr(" in css else [node.text() for node in nodes]
     values = [load(text, document.url, embedded=True) for text in texts]
-    data = JsonDocument(document.page, values[0] if len(values) == 1 else values, document.base_url)
-    data.garbled = document.garbled
-    return data
+    return JsonDocument(document.page, values[0] if len(values) == 1 else values, document.base_url)

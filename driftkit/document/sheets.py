@@ -82,7 +82,7 @@ def xlsx_sheets(body: bytes, url: str) -> dict[str, Lines]:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
         raise UnreadablePage(
-            f"{url} isn't a readable XLSX workbook ({type(error).__name__}). For an old .xls file, download CSV instead."
+            f"{url} isn't a readable XLSX workbook ({type(error).__name__}). Try its CSV download."
         ) from error
 
 

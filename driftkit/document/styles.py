@@ -16,8 +16,9 @@ from driftkit.document.visible import HIDDEN_MARK, Node
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
 _BRACE = re.compile(r"([{}])")
 _DECLARATION = re.compile(r"(?:^|;)\s*(display|visibility)\s*:\s*([\w-]+)\s*(!\s*important)?", re.I)
-_NAME = re.compile(r"[.#][\w-]+(?![\w\\-])")
-_BRACKETED = re.compile(r"\(.*\)|\[.*\]")
+_NAME = re.compile(r"[.#][\w-]+")
+_COMBINATOR = re.compile(r"[\s>+~]")
+_BRACKETED = re.compile(r"[(\[].*")
 _PSEUDO_ELEMENT = re.compile(r"::|:(?:before|after|hover|focus|active|target)")
 _ON_ANY_SCREEN = ("", "all", "screen")
 # Each rule costs a walk of the tree. Real pages have a few hundred that could apply.
@@ -36,15 +37,16 @@ def mark_hidden(root: Node, sheets: list[Node]) -> None:
     rules = list(_rules(sheets))
     if not any(rule.hides for rule in rules):
         return
-    present = _names_in(root)
-    rules = [rule for rule in rules if present.issuperset(_NAME.findall(_BRACKETED.sub("", rule.selector).lower()))]
+    present = _names_of(root.css("[class],[id]"))
+    rules = [rule for rule in rules if present.issuperset(_names_in(_plain(rule)))]
     if len(rules) > MAX_RULES:
         return
     hidden: dict[tuple[int, str], tuple[tuple[int, ...], Node]] = {}
     for rule in sorted((rule for rule in rules if rule.hides), key=lambda rule: rule.rank):
         hidden.update({(node.mem_id, rule.property): (rule.rank, node) for node in _matches(root, rule)})
+    hidden_names = _names_of([node for _, node in hidden.values()])
     for rule in rules:
-        if hidden and not rule.hides:
+        if hidden and not rule.hides and hidden_names.issuperset(_names_in(_COMBINATOR.split(_plain(rule))[-1])):
             for node in _matches(root, rule):
                 key = (node.mem_id, rule.property)
                 if key in hidden and hidden[key][0] < rule.rank:
@@ -53,10 +55,19 @@ def mark_hidden(root: Node, sheets: list[Node]) -> None:
         node.attrs[HIDDEN_MARK] = ""
 
 
-def _names_in(root: Node) -> set[str]:
-    classes = {node.attrs.get("class") or "" for node in root.css("[class]")}
-    ids = {f"#{node.id}".lower() for node in root.css("[id]")}
-    return ids | {f".{name}" for name in " ".join(classes).lower().split()}
+def _plain(rule: _Rule) -> str:
+    """The selector up to its first bracket; what follows could match anything."""
+    return _BRACKETED.sub(" *", rule.selector).lower()
+
+
+def _names_in(selector: str) -> list[str]:
+    """The classes and ids that a selector needs, which rule most of a sheet out without a walk of the tree."""
+    return [] if "\\" in selector else _NAME.findall(selector)
+
+
+def _names_of(nodes: list[Node]) -> set[str]:
+    classes = {node.attrs.get("class") or "" for node in nodes}
+    return {f"#{node.id}".lower() for node in nodes} | {f".{name}" for name in " ".join(classes).lower().split()}
 
 
 def _matches(root: Node, rule: _Rule) -> list[Node]:

@@ -23,6 +23,9 @@ BLOCKS = names(
     "tfoot th thead tr ul"
 )
 CONTROLS = names("input select textarea")
+# A block's edges are spaces. Raised, lowered and struck-out digits don't run on either: $5<sup>99</sup> isn't $599.
+_EDGES = {**dict.fromkeys(BLOCKS, " "), **dict.fromkeys(names("sup sub del ins s strike"), "\0")}
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)\0+(?=\d)")
 MAY_HIDE = f"[hidden],[style],[{HIDDEN_MARK}],dialog"
 """Matches every element for which `hides` can be true."""
 
@@ -83,11 +86,12 @@ def text(node: Node, without: Callable[[Node], bool] | None = None) -> str:
     if tag == "-text":
         return collapse(node.text_content or "")
     parts: list[str] = []
-    pending: list[Node | None] = list(node.iter(include_text=True))[::-1]  # None stands for the end of a block
+    pending: list[Node | str] = [*node.iter(include_text=True)]
+    pending.reverse()
     while pending:
         at = pending.pop()
-        if at is None:
-            parts.append(" ")
+        if isinstance(at, str):
+            parts.append(at)
         elif (tag := at.tag) == "-text":
             parts.append(at.text_content or "")
         elif not at.is_element_node or tag in UNRENDERED or hides(at) or (without and without(at)):
@@ -95,11 +99,12 @@ def text(node: Node, without: Callable[[Node], bool] | None = None) -> str:
         elif tag in CONTROLS:
             parts.append(f" {_control_value(at)} " if _shows_value(at) else "")
         else:
-            if tag in BLOCKS:
-                parts.append(" ")
-                pending.append(None)
+            if edge := _EDGES.get(tag or ""):
+                parts.append(edge)
+                pending.append(edge)
             pending.extend(list(at.iter(include_text=True))[::-1])
-    return collapse("".join(parts))
+    joined = "".join(parts)
+    return collapse(_BETWEEN_DIGITS.sub(" ", joined).replace("\0", "") if "\0" in joined else joined)
 
 
 def _input_type(node: Node) -> str:

@@ -51,7 +51,7 @@ class XmlDocument(DataDocument):
             encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
         )
         try:
-            self._element = etree.fromstring(self.decode().lstrip().encode(), parser)
+            self._element = etree.fromstring(page.text().lstrip().encode(), parser)
         except etree.XMLSyntaxError as error:
             raise UnreadablePage(f"{page.url} isn't well-formed XML: {error.msg}. Check the table's format.") from None
         if next(self._element.iter(etree.Entity), None) is not None:

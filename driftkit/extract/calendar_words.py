@@ -14,6 +14,7 @@ COMMON_LANGUAGES = (
     "tr", "ru", "uk", "lt", "lv", "et", "ca", "id", "vi", "th", "hi", "ar", "he", "ja", "zh", "ko",
 )  # fmt: skip
 _FILLERS = ("st", "nd", "rd", "th", "er", "o", "º", "of", "the", "at", "on", "t", "uhr", "hrs", "h", "den", "del")
+_AT = ("a", "as", "alle", "las", "um", "om", "kl", "klo", "в", "о", "lúc")  # between a date and its time
 _CASED = "a-zà-öø-ɏͰ-ԯ"
 
 
@@ -60,7 +61,8 @@ def language(name: str) -> Language:
     literals = re.sub(
         r"%\(\w+\)s|\{\d\}|'", " ", " ".join(each if isinstance(each, str) else each.format for each in patterns)
     )
-    fillers = {_word(word) for word in re.findall(r"[^\s\d.,:/()\[\]،-]+", literals)} | set(_FILLERS)
+    fillers = {_word(word) for word in re.findall(r"[^\s\d.,:/()\[\]،-]+", literals)} | set(map(_word, _FILLERS + _AT))
+    fillers.add(_word(locale.eras["abbreviated"][1]))
     words = sorted({*months, *weekdays, *periods, *fillers} - {""}, key=lambda word: (-len(word), word))
     known = "|".join(map(_bounded, words))
     return Language(months, frozenset(weekdays), periods, re.compile(rf"({known})|(\d+)|([^\W\d_]|[<>~?+$%€£])"))

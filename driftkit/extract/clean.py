@@ -11,6 +11,7 @@ import pyarrow as pa
 import regex
 
 from driftkit.errors import LimitExceeded, RunFailed
+from driftkit.extract.numbers import NUMBER_TYPES, unmistakable
 from driftkit.extract.reader import Unfit
 from driftkit.extract.words import is_null_word
 from driftkit.spec import Field
@@ -20,6 +21,7 @@ from driftkit.spec.sql import sandbox
 REGEX_SECONDS = 1.0  # for one value; a sound expression takes microseconds
 SQL_SECONDS = 30.0  # for one batch of values
 _NO_MATCH = Unfit("doesn't match the clean-up's regex; to read such text as null, end the regex with |$")
+_SQL_FRACTIONS = ("DOUBLE", "FLOAT", "DECIMAL")
 _IMPORTING = threading.Lock()
 
 Cleaned = list[str] | Unfit
@@ -35,9 +37,9 @@ def clean(texts: Sequence[str], field: Field, root: Path | None) -> list[Cleaned
     for step in field.clean:
         distinct = list(dict.fromkeys(text for result in results if isinstance(result, list) for text in result))
         if step.sql is not None:
-            outcomes = _sql(step.sql, distinct)
+            outcomes = _sql(step.sql, distinct, field)
         else:
-            action = partial(_call, _function(step.python, root)) if step.python else partial(_edit, step)
+            action = partial(_call, _function(step.python, root), field) if step.python else partial(_edit, step)
             outcomes = [action(text) for text in distinct]
         after = dict(zip(distinct, outcomes, strict=True))
         if field.type != "string":
@@ -87,7 +89,7 @@ def _regex(pattern: str, to: str | None, text: str) -> Cleaned:
     return _NO_MATCH if found is None else [found[1 if found.re.groups else 0] or ""]
 
 
-def _sql(expression: str, texts: list[str]) -> list[Cleaned]:
+def _sql(expression: str, texts: list[str], field: Field) -> list[Cleaned]:
     import duckdb
 
     with sandbox() as cursor:
@@ -97,12 +99,13 @@ def _sql(expression: str, texts: list[str]) -> list[Cleaned]:
             # Parsed as one expression, so it can't be a statement, and a row's failure is told from its null.
             result = duckdb.SQLExpression(expression).cast(duckdb.sqltype("varchar"))
             values = cursor.from_arrow(pa.table({"value": pa.array(texts, pa.string())}))
+            numeric = str(values.select(duckdb.SQLExpression(expression)).types[0]).startswith(_SQL_FRACTIONS)
             try:
                 rows = values.select(result).fetchall()
             except (duckdb.ConversionException, duckdb.InvalidInputException, duckdb.OutOfRangeException):
                 rows = values.select(duckdb.SQLExpression(f"try([{result}])")).fetchall()
                 failed = Unfit(f"makes the clean-up {expression} fail")
-                return [failed if boxed is None else [boxed[0] or ""] for (boxed,) in rows]
+                return [failed if boxed is None else [_result(boxed[0], numeric, field)] for (boxed,) in rows]
         except duckdb.InterruptException:
             raise LimitExceeded(f"the clean-up {expression} took more than {SQL_SECONDS:g} s; simplify it") from None
         except duckdb.Error as error:
@@ -111,7 +114,12 @@ def _sql(expression: str, texts: list[str]) -> list[Cleaned]:
             timer.cancel()
     if len(rows) != len(texts):
         raise CleanUpFailed(f"the clean-up {expression} must give one result for each value")
-    return [[text or ""] for (text,) in rows]
+    return [[_result(text, numeric, field)] for (text,) in rows]
+
+
+def _result(value: object, numeric: bool, field: Field) -> str:
+    text = "" if value is None else str(value)
+    return unmistakable(text) if numeric and field.type in NUMBER_TYPES else text
 
 
 def _function(name: str, root: Path | None) -> Callable[[str], object]:
@@ -131,9 +139,10 @@ def _function(name: str, root: Path | None) -> Callable[[str], object]:
     return function
 
 
-def _call(function: Callable[[str], object], text: str) -> Cleaned:
+def _call(function: Callable[[str], object], field: Field, text: str) -> Cleaned:
     try:
         result = function(text)
     except Exception as error:  # its message may quote the value, so only its kind is passed on
         return Unfit(f"makes the Python clean-up raise {type(error).__name__}")
-    return [str(item) for item in (result if isinstance(result, list | tuple) else [result]) if item is not None]
+    items = result if isinstance(result, list | tuple) else [result]
+    return [_result(item, not isinstance(item, str), field) for item in items]

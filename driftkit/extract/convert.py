@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from driftkit.errors import RunFailed
 from driftkit.extract.clean import clean
-from driftkit.extract.numbers import NumberReader, Written, take_apart
+from driftkit.extract.numbers import NUMBER_TYPES, NumberReader, Written, take_apart
 from driftkit.extract.read import absolute
 from driftkit.extract.reader import Format, Reader, Unfit
 from driftkit.extract.shapes import Groups, gather, group_by, group_by_shape, is_regular, plan_for
-from driftkit.extract.types import ITEM_TYPES, NUMBER_TYPES, arrow_type, reader_for
+from driftkit.extract.types import ITEM_TYPES, arrow_type, reader_for
 from driftkit.spec import Field, Table
 
 CHUNK_ROWS = 250_000  # bounds the working memory, whatever the run's size

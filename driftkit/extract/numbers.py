@@ -13,7 +13,9 @@ from driftkit.document import collapse
 from driftkit.extract.reader import MAX_VALUE_LENGTH, Format, Reader, Unfit, locale_of
 from driftkit.spec import Field
 
+NUMBER_TYPES = ("integer", "decimal", "float")
 PRECISION, SCALE = 38, 9
+_THREE_DECIMALS = re.compile(r"(-?\d{1,3}\.\d{3})(%?)")
 _NUMBER = re.compile(
     r"(?P<before>\D*?)(?P<digits>(?:\d|(?<![^\W\d_])[.,]\d)(?:[.,'’ʼ٫٬،\s]?\d)*)(?:[eE](?P<exponent>[-+−]?\d{1,3}))?"
     r"(?P<after>\D*)"
@@ -116,6 +118,12 @@ def take_apart(text: str, locale: str | None) -> Written | Unfit:
     return Written(found.start("digits"), digits, exponent, *affixes)
 
 
+def unmistakable(stored: str) -> str:
+    """A number that a file stores or a clean-up computes has no locale: 1.234 becomes 1.2340, which has one reading."""
+    found = _THREE_DECIMALS.fullmatch(stored)
+    return f"{found[1]}0{found[2]}" if found else stored
+
+
 def _singular(unit: str) -> str:
     """Units compare without their plural ending: 1 item, 2 items."""
     word = unit.casefold()
@@ -155,7 +163,7 @@ class NumberReader(Reader):
         return next((unit for unit, _ in units.most_common() if unit), "")
 
     def _settle_side(self) -> str | None:
-        """On a bill CR is negative, on a bank statement DR is. A mark that sets a few amounts apart is the negative one."""
+        """On a bill CR is negative, on a bank statement DR is. Beside unmarked amounts, the one mark in use is."""
         if stated := _SIDE.search(self._stated):
             return stated[1].upper()
         sides = {written.side for written, _ in self._written if written.digits.strip("0.,")}

@@ -1,17 +1,17 @@
 """Reads a table's fields from one page, as text."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urljoin
 
-from driftkit.document import Column, Document, LazyNodes, Node, Number, Records, UnreadablePage
+from driftkit.document import Column, Document, LazyNodes, Node, Number, Records
+from driftkit.extract.numbers import NUMBER_TYPES, unmistakable
 from driftkit.extract.words import is_null_word
 from driftkit.spec import Field, Selector, Table
 
 _LINK_ATTRIBUTE = re.compile(r"[(@](?:href|src)\)?$")
-_THREE_DECIMALS = re.compile(r"(-?\d{1,3}\.\d{3})(%?)")
 
 
 @dataclass(frozen=True)
@@ -80,11 +80,6 @@ def read(document: Document, table: Table, selectors: Selectors) -> PageText:
         else:
             given = document.page.inputs.get(spec.input) if spec.input else None
             values = [[given] if given and spec.many else given or None] * count
-        if document.garbled and any("\ufffd" in str(value) for value in values):
-            raise UnreadablePage(
-                f"{document.url} declares no encoding and isn't UTF-8, so letters of {name} would be lost. "
-                "Set the source's encoding, such as encoding: windows-1252."
-            )
         columns[name] = _finish(values, spec, selectors.fields.get(name), document)
     return PageText(count, columns, _at(records.nodes, kept), cells, pictures)
 
@@ -102,12 +97,12 @@ def _finish(values: list[Any], spec: Field, selector: Selector | None, document:
     if spec.type == "url" and (not spec.clean or (selector and _LINK_ATTRIBUTE.search(selector.text))):
         base = document.base_url
         return _each(values, spec, lambda link: absolute(link, base))
-    if document.kind in ("json", "xlsx") and spec.type in ("decimal", "float", "integer"):
-        return _each(values, spec, _unmistakable)
+    if document.kind in ("json", "xlsx") and spec.type in NUMBER_TYPES:
+        return _each(values, spec, lambda value: unmistakable(value) if isinstance(value, Number) else value)
     return values
 
 
-def _each(values: list[Any], spec: Field, change: Any) -> list[Any]:
+def _each(values: list[Any], spec: Field, change: Callable[[str], str]) -> list[Any]:
     if spec.many:
         return [items and [change(item) for item in items] for items in values]
     return [value and change(value) for value in values]
@@ -121,9 +116,3 @@ def absolute(link: str, base: str) -> str:
         return urljoin(base, link)
     except ValueError:
         return link
-
-
-def _unmistakable(value: str) -> str:
-    """A stored 1.234 becomes 1.2340, which no locale reads as a thousand and more."""
-    found = _THREE_DECIMALS.fullmatch(value) if isinstance(value, Number) else None
-    return f"{found[1]}0{found[2]}" if found else value

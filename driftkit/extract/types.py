@@ -8,11 +8,10 @@ import pyarrow as pa
 
 from driftkit.extract.clean import clean
 from driftkit.extract.dates import DateReader
-from driftkit.extract.numbers import PRECISION, SCALE, NumberReader
+from driftkit.extract.numbers import NUMBER_TYPES, PRECISION, SCALE, NumberReader
 from driftkit.extract.reader import BooleanReader, Format, Reader, Unfit, UrlReader
 from driftkit.spec import Field
 
-NUMBER_TYPES = ("integer", "decimal", "float")
 ITEM_TYPES = {
     "string": pa.string(),
     "url": pa.string(),
