@@ -20,6 +20,8 @@ from driftkit.spec import Field
 
 SAMPLE = 1_000  # rows; shares are then right to within 3 points, which is finer than any threshold here
 LOOKUPS = 5_000  # keys asked of the past, so that a run with mostly new rows still finds witnesses
+MIN_SHARED = 5  # values that a column has in common with its past, before it is taken to name records
+_NAME = re.compile(r"[^\W\d_]{2}|\d{4}")
 _MARKS = re.compile(r"[\W_]+")
 
 Mask = NDArray[np.bool_]
@@ -113,8 +115,8 @@ def identity(case: Case) -> tuple[str, ...]:
 class Batch:
     """The rows of some layouts."""
 
-    def __init__(self, case: Case, layouts: Sequence[Layout]) -> None:
-        self.case, self.layouts = case, layouts
+    def __init__(self, case: Case, layouts: Sequence[Layout], past: Columns) -> None:
+        self.case, self.layouts, self.past = case, layouts, past
         self.rows = self._own(case.rows)
         self.sample = Columns(thin(self.rows))
 
@@ -124,8 +126,23 @@ class Batch:
         return rows.filter(pc.is_in(rows["_layout"], pa.array([layout.id for layout in self.layouts])))
 
     @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """What pairs a row with its past. In a list without a key, a column of names or links may serve."""
+        if declared := identity(self.case):
+            return declared
+        now, past, shared = self.sample, self.past, {}
+        for name, field in self.case.table.fields.items():
+            if field.type in ("string", "url") and not field.many and name in now and name in past:
+                new, old = now.distinct(name), past.distinct(name)
+                # A rank or a row number is unique too, and names another record every day.
+                if len(new) == len(now) and len(old) == len(past) and all(map(_NAME.search, new)):
+                    shared[name] = len(new & old)
+        best = max(shared, key=lambda name: shared[name], default=None)
+        return (best,) if best and shared[best] >= MIN_SHARED else ()
+
+    @cached_property
     def witnesses(self) -> Witnesses:
-        keys, now = list(identity(self.case)), thin(self.rows, LOOKUPS)
+        keys, now = list(self.keys), thin(self.rows, LOOKUPS)
         nobody = Witnesses(Columns(pa.table({})), Columns(pa.table({})))
         if not keys or not set(keys) <= set(now.schema.names):
             return nobody
@@ -135,8 +152,10 @@ class Batch:
             now = pa.concat_tables([now, extra], promote_options="permissive")
         if keys == ["_url"]:
             then = self.case.past.at_urls(pc.unique(now["_url"]).to_pylist())
-        else:
+        elif self.case.table.key:
             then = self.case.past.with_keys(now.select(keys).drop_null())
+        else:
+            then = self.past.rows
         if not then.num_rows or not set(keys) <= set(then.schema.names):
             return nobody
         before = _places(then, keys)
@@ -159,9 +178,12 @@ class Reading:
 
     name: str
     batch: Batch
-    past: Columns
-    """A sample of the landed rows."""
     heal: Heal | None
+
+    @property
+    def past(self) -> Columns:
+        """A sample of the landed rows."""
+        return self.batch.past
 
     @property
     def case(self) -> Case:
@@ -177,7 +199,7 @@ class Reading:
 
     @property
     def is_key(self) -> bool:
-        return self.name in identity(self.case)
+        return self.name in self.batch.keys
 
     @property
     def has_past(self) -> bool:
@@ -200,10 +222,10 @@ def readings(case: Case, past: Columns) -> Iterator[Reading]:
         for layouts in groups.values():
             ids = tuple(layout.id for layout in layouts)
             if ids not in batches:
-                batches[ids] = Batch(case, layouts)
+                batches[ids] = Batch(case, layouts, past)
             if layouts:
                 heal = pending.get(layouts[0].healed.get(name, ""))
             else:
                 heal = next((heal for heal in case.heals if heal.target == name), None)
             if batches[ids].rows.num_rows and name in batches[ids].sample:
-                yield Reading(name, batches[ids], past, heal)
+                yield Reading(name, batches[ids], heal)

@@ -56,6 +56,7 @@ class Lesson(Stored):
     """The rows on its fullest page."""
     unmatched: float | None = None
     """The share of like records that the rows selector left out."""
+    second_list: bool = False
 
 
 class History(Stored):
@@ -64,6 +65,8 @@ class History(Stored):
     relations: tuple[Support, ...] = ()
     page_rows: tuple[int, ...] = ()
     unmatched: tuple[float, ...] = ()
+    second_list: bool = False
+    """Whether a page has had a second list of like records."""
 
     def profile(self, field: str) -> Profile:
         return self.fields.get(field) or Profile()
@@ -102,6 +105,7 @@ def learn(history: History, lesson: Lesson, promoted: bool = False) -> History:
         relations=relations,
         page_rows=tuple(map(int, _recent(history.page_rows, lesson.page_rows))),
         unmatched=_recent(history.unmatched, lesson.unmatched),
+        second_list=history.second_list or lesson.second_list,
     )
 
 

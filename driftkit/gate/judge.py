@@ -1,7 +1,7 @@
 """Gather every assertion about a run, and turn them into a verdict."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from driftkit.gate.batch import SAMPLE, Columns, Reading, filled, readings, thin
 from driftkit.gate.blanks import blanks
@@ -10,12 +10,13 @@ from driftkit.gate.declared import declared, unique_key
 from driftkit.gate.finding import Finding, Outcome
 from driftkit.gate.history import Lesson, Observation, Support
 from driftkit.gate.proof import field_lacks, rows_lack
-from driftkit.gate.records import coverage, fullest_page, records
-from driftkit.gate.shifts import learnt_relations, likeness, quantiles, relation_kept, shift
+from driftkit.gate.records import Coverage, coverage, fullest_page, records
+from driftkit.gate.related import learnt_relations, related
+from driftkit.gate.shifts import likeness, quantiles, shift
 from driftkit.gate.witnesses import Testimony
 from driftkit.heal import ROWS, Heal
 from driftkit.heal.distributions import numbers, present, scale_of
-from driftkit.heal.relations import Relation, find_relations
+from driftkit.heal.relations import find_relations
 
 
 def judge(case: Case) -> Verdict:
@@ -37,7 +38,7 @@ def judge(case: Case) -> Verdict:
             *testimony.findings(),
             blanks(reading, testimony),
             *(() if testimony.confirms else likeness(reading)),
-            *_relations(testimony, relations, testimonies),
+            *related(reading, relations, testimonies),
             shifted,
             _format(testimony),
         ]
@@ -45,7 +46,7 @@ def judge(case: Case) -> Verdict:
         ledger.enter(reading.name, reading.heal, [finding for finding in findings if finding], lacks)
     if key and not set(case.table.key or ()) & set(case.table.fields):
         ledger.enter("key", None, [key], None)
-    unmatched = _judge_rows(case, testimonies, ledger)
+    coverages = _judge_rows(case, testimonies, ledger)
     lesson = Lesson(
         fields=observations,
         relations=tuple(
@@ -53,7 +54,8 @@ def judge(case: Case) -> Verdict:
             for relation, rows in find_relations(thin(case.rows), case.table.fields, min_support=0).items()
         ),
         page_rows=fullest_page(case) if case.table.rows else None,
-        unmatched=unmatched,
+        unmatched=max((each.share for each in coverages if each.matched), default=None),
+        second_list=any(each.has_second_list for each in coverages),
     )
     holds = tuple(f"{', '.join(targets)}: {reason}" for reason, targets in ledger.holds.items())
     return Verdict(ledger.unresolved, ledger.assertions, frozenset(ledger.proven), holds, lesson)
@@ -111,19 +113,6 @@ def _observe(testimony: Testimony) -> tuple[Observation, Finding | None]:
     return observation.model_copy(update={"quantiles": baseline, "shift": apart, "shifted": bool(finding)}), finding
 
 
-def _relations(testimony: Testimony, relations: Sequence[Relation], everyone: Sequence[Testimony]) -> Iterator[Finding]:
-    """A broken relation counts against its unconfirmed columns, and against the healed ones first."""
-    reading = testimony.reading
-    for relation in relations:
-        if reading.name not in relation.columns or not (finding := relation_kept(reading, relation)):
-            continue
-        suspects = [other.reading for other in everyone if other.name in relation.columns and not other.confirms]
-        blamed = [suspect for suspect in suspects if suspect.heal] or suspects
-        if finding.objects and not any(suspect is reading for suspect in blamed):
-            finding = replace(finding, outcome=Outcome.UNKNOWN)
-        yield finding
-
-
 def _format(testimony: Testimony) -> Finding | None:
     case = testimony.reading.case
     if not (change := case.format_changes.get(testimony.name)):
@@ -135,16 +124,15 @@ def _format(testimony: Testimony) -> Finding | None:
     return Finding("format", Outcome.DOUBT, change)
 
 
-def _judge_rows(case: Case, testimonies: Sequence[Testimony], ledger: _Ledger) -> float | None:
-    """Judge each rows selector, and return the largest share of like records that one left out."""
+def _judge_rows(case: Case, testimonies: Sequence[Testimony], ledger: _Ledger) -> list[Coverage]:
+    """Judge each rows selector, and return what each covers."""
     pending = {heal.id: heal for heal in case.heals}
-    shares = []
+    coverages = []
     for layout in {layout.rows: layout for layout in case.layouts if layout.rows}.values():
         heal = pending.get(layout.healed.get(ROWS, ""))
         # A data file's tree is built only for healing, and its intact selector takes a whole list.
         covered = coverage([each for each in case.documents if heal or each.kind == "html"], layout)
         own = [each for each in testimonies if any(other.rows == layout.rows for other in each.reading.batch.layouts)]
         ledger.enter(ROWS, heal, list(records(case, heal, covered)), rows_lack(case, covered, own) if heal else None)
-        if covered.matched:
-            shares.append(covered.share)
-    return max(shares, default=None)
+        coverages.append(covered)
+    return coverages

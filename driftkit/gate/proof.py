@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from driftkit.extract import Selectors, read
-from driftkit.gate.batch import Reading
+from driftkit.gate.batch import Reading, identity
 from driftkit.gate.case import Case
 from driftkit.gate.finding import count
 from driftkit.gate.records import Coverage, fullest_page
@@ -15,7 +15,7 @@ FULL_ENOUGH = 0.9  # of the smallest recent page
 def field_lacks(testimony: Testimony, everyone: Sequence[Testimony]) -> str | None:
     """Why a field's heal isn't proven, or None if it is."""
     reading = testimony.reading
-    if reading.is_key and not _same_records(everyone):
+    if reading.name in identity(reading.case) and not _same_records(everyone):
         return "no other field confirms that these keys still name the same records"
     return testimony.lacks_for_proof() or _twin(reading)
 
@@ -35,7 +35,7 @@ def rows_lack(case: Case, covered: Coverage, everyone: Sequence[Testimony]) -> s
 
 
 def _same_records(everyone: Sequence[Testimony]) -> bool:
-    return any(testimony.confirms for testimony in everyone)
+    return any(testimony.confirms and identity(testimony.reading.case) for testimony in everyone)
 
 
 def _twin(reading: Reading) -> str | None:

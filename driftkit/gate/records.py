@@ -16,6 +16,8 @@ LOOKED_AT = 300  # siblings a page
 ALIKE = 0.8  # the share of two records' parts that must be the same
 LEFT_OUT = 0.2  # more than usual; a totals row or two stay below it, and missed stripes are at a half
 MIN_LEFT_OUT = 2
+RECORD_PARTS = 2  # with fewer, a record is built like any menu item
+SECOND_LIST = 0.5  # like records elsewhere, as a share of those read, from which the page has a second such list
 FEWER = 0.25  # of the usual page; a portal that halves its page size stays above it
 WARM_UP = 5
 FULL_PAGE = 10  # rows from which a count that never varies is a page size
@@ -34,6 +36,10 @@ class Coverage:
     @property
     def share(self) -> float:
         return self.beside / max(self.matched + self.beside, 1)
+
+    @property
+    def has_second_list(self) -> bool:
+        return self.elsewhere >= max(MIN_LEFT_OUT + 1, SECOND_LIST * min(self.matched, LOOKED_AT))
 
 
 def coverage(documents: Sequence[Document], layout: Layout) -> Coverage:
@@ -56,7 +62,7 @@ def coverage(documents: Sequence[Document], layout: Layout) -> Coverage:
                 continue
             if (home := _home(node)) and home.mem_id in homes:
                 beside += 1
-            else:
+            elif model.total() >= RECORD_PARTS:
                 elsewhere += 1
     return Coverage(matched, beside, elsewhere)
 
@@ -100,6 +106,9 @@ def records(case: Case, heal: Heal | None, covered: Coverage) -> Iterator[Findin
         else:
             left = count(covered.beside, "like record") if covered.beside else "no like record"
             yield Finding("like records", Outcome.PASS, f"it leaves out {left} beside the {covered.matched:,} it reads")
+    if covered.has_second_list and history.unmatched and not history.second_list:
+        detail = f"the page now has a second list of {covered.elsewhere:,} like records, and this may be a stale one"
+        yield Finding("like records", Outcome.DOUBT, detail)
     if not history.page_rows:
         return
     now, low, high = fullest_page(case), min(history.page_rows), max(history.page_rows)

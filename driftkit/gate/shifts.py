@@ -1,4 +1,4 @@
-"""Evidence that needs no row in common: learnt relations, the values a column draws from, and its distribution."""
+"""Evidence that needs no row in common: the values that a column draws from, and its distribution."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,8 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from driftkit.gate.batch import Columns, Reading, is_list
-from driftkit.gate.case import Case
+from driftkit.gate.batch import Reading, is_list
 from driftkit.gate.finding import Finding, Outcome, count
 from driftkit.gate.witnesses import FEW, MANY, RARE
 from driftkit.heal.distributions import (
@@ -21,9 +20,7 @@ from driftkit.heal.distributions import (
     scale_of,
     shape,
 )
-from driftkit.heal.relations import MIN_SUPPORT, Relation, find_relations, numeric_columns
 
-BROKEN_SHARE = 0.5  # of the rows that can break a relation; swapped columns break it in all of them
 MIN_MARGIN = 0.3  # by which another column must fit better, however large the samples
 RECALLED = 0.5  # the share of a column's distinct values that another held, when it plainly draws on that one
 MIN_DISTINCT = 5
@@ -38,30 +35,6 @@ UNIT_ERRORS = 5  # and by so many standard errors, which skewed amounts in small
 MIN_LOG_SPREAD = 0.7  # assumed of amounts, since a few rows can look more alike than they are
 STRANGE_SHARE = 0.9  # of values in a shape that the field never had
 MAX_SHAPES = 5
-
-
-def learnt_relations(case: Case, past: Columns) -> list[Relation]:
-    """Those that no landed row has broken and enough rows bear out. A key's order is an accident, so it has none."""
-    names = [name for name in case.table.fields if name not in (case.table.key or ())]
-    support = {known.relation: known.rows for known in case.history.relations}
-    for relation, rows in find_relations(past.rows, names).items():
-        if relation in support or not case.history.runs:
-            support[relation] = max(rows, support.get(relation, 0))
-    return [relation for relation, rows in support.items() if rows >= MIN_SUPPORT and set(relation.columns) <= {*names}]
-
-
-def relation_kept(reading: Reading, relation: Relation) -> Finding | None:
-    values = numeric_columns(reading.batch.sample.rows, relation.columns)
-    if len(values) < len(relation.columns) or not (tally := relation.tally(values)).rows:
-        return None
-    if not tally.failures:
-        return Finding("relation", Outcome.PASS, f"{relation}, as it always was, in {count(tally.rows, 'row')}")
-    telling = tally.rows
-    if relation.kind == "at_most":
-        telling = tally.failures + Relation(kind="at_most", columns=relation.columns[::-1]).tally(values).failures
-    broken = tally.failures >= max(FEW, BROKEN_SHARE * telling)
-    detail = f"{relation} held in every landed row, and {tally.failures:,} of {count(tally.rows, 'row')} now break it"
-    return Finding("relation", Outcome.FAIL if broken else Outcome.UNKNOWN, detail)
 
 
 def likeness(reading: Reading) -> Iterator[Finding]:
@@ -123,6 +96,10 @@ def _changed_places(reading: Reading, now: pa.ChunkedArray, past: pa.ChunkedArra
             own_recall, recalled(other, other)
         ):
             return Finding("distribution", Outcome.VETO, f"its values are the very ones of {words}")
+        if _took_vocabulary(reading, other):
+            return Finding(
+                "distribution", Outcome.DOUBT, f"it shows {other}'s usual values, and {other} no longer does"
+            )
         if own_gap < margin or own_gap - gap(name, other) < margin:
             continue
         if min(gap(other, other), own_gap) - gap(other, name) >= margin:
@@ -131,6 +108,16 @@ def _changed_places(reading: Reading, now: pa.ChunkedArray, past: pa.ChunkedArra
         if reading.heal and scale_of(now.type) != "time" and gap(name, other) < margin / 2 and not reading.is_key:
             return Finding("distribution", Outcome.DOUBT, f"its values are spread like {other}'s past, not its own")
     return None
+
+
+def _took_vocabulary(reading: Reading, other: str) -> bool:
+    """Even a few rows tell that a status has moved, since it has so few values."""
+    today, before, name = reading.batch.sample, reading.past, reading.name
+    words = before.distinct(other)
+    if reading.field.type != "string" or len(today) < MIN_DISTINCT or len(words) >= (before[other] != "").sum():
+        return False
+    strangers = before.distinct(name) | today.distinct(other)
+    return not words & strangers and sum(value in words for value in today[name]) >= RECALLED * len(today)
 
 
 def _rescaled(now: pa.ChunkedArray, past: pa.ChunkedArray) -> Finding | None:

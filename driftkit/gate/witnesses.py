@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from rapidfuzz import fuzz
 
-from driftkit.gate.batch import Mask, Reading, Texts
+from driftkit.gate.batch import Mask, Reading, Texts, identity
 from driftkit.gate.finding import Finding, Outcome, count
 from driftkit.heal.distributions import numbers, scale_of
 
@@ -19,7 +19,8 @@ FEW = 3  # witnesses; fewer can agree with the wrong column by coincidence
 MANY = 8  # witnesses, for flags and small counts, which coincide far more often
 MAJORITY = 0.7  # of the witnesses that can tell two columns apart
 RARE = 1e-3  # the chance below which a change counts as unusual
-UNUSUAL_SHARE = 0.5  # however many rows there are, a change to fewer than half of them is business as usual
+UNUSUAL_SHARE = 0.5  # until a field's habit is known, a change to fewer than half of the rows is business as usual
+HABIT_WARM_UP = 3
 ABOVE_HABIT = 0.25  # more than the most that the field has changed in a recent run
 PRIOR_CHANGE = 0.09  # assumed of a field until runs show more, so that three changes in three rows are unusual
 PRIOR_STATE_CHANGE = 0.6  # the same for a field that moves between a few known values, such as a status
@@ -169,11 +170,12 @@ class Testimony:
 
     def _is_unusual(self) -> bool:
         habit = self.reading.profile.changed
-        if self.reading.field.volatile or self.changes < UNUSUAL_SHARE * self.total or self._moved_with_time():
+        line = max(max(habit, default=0) + ABOVE_HABIT, UNUSUAL_SHARE if len(habit) < HABIT_WARM_UP else 0)
+        if self.reading.field.volatile or self.changes < line * self.total or self._moved_with_time():
             return False
-        if self.changes < (max(habit, default=0) + ABOVE_HABIT) * self.total:
-            return False
-        prior = PRIOR_STATE_CHANGE if len(habit) < STATE_WARM_UP and self._is_a_state() else PRIOR_CHANGE
+        # Statuses move in batches, so only one that has never moved is held to its habit alone.
+        moves = len(habit) < STATE_WARM_UP or any(habit)
+        prior = PRIOR_STATE_CHANGE if moves and self._is_a_state() else PRIOR_CHANGE
         rate = max(prior, max(habit, default=0))
         return _chance(self.changes, self.total, rate) < RARE
 
@@ -182,7 +184,7 @@ class Testimony:
         return self.reading.field.type in ("string", "boolean") and len(states) <= min(MAX_STATES, self.total + 1)
 
     def _moved_with_time(self) -> bool:
-        """A "last seen" that is now later than any was before, or an age that grew by the same few days."""
+        """A "last seen" that is now one day just after the latest before, or an age that grew by the same few days."""
         if not scale_of(self.witnesses.now.rows[self.name].type):
             return False
         old, new = (numbers(side.rows[self.name]) for side in (self.witnesses.then, self.witnesses.now))
@@ -190,7 +192,8 @@ class Testimony:
             steps = set((new - old)[self.replaced].tolist())
             return len(steps) == 1 and 0 < steps.pop() <= MAX_AGE_STEP
         is_time = self.reading.field.type in ("date", "timestamp")
-        return is_time and bool(new[self.replaced].min() >= np.nanmax(old))
+        moved, latest = new[self.replaced], np.nanmax(old)
+        return is_time and bool(np.ptp(moved) <= 1 and latest <= moved.min() <= latest + MAX_AGE_STEP)
 
     def _habit_in_words(self) -> str:
         habit = self.reading.profile.changed
@@ -199,6 +202,8 @@ class Testimony:
 
     def lacks_for_proof(self) -> str | None:
         """Why the witnesses don't prove that this is the same column as before, or None if they do."""
+        if not identity(self.reading.case):
+            return "the table has no `key`"
         had = self.then != ""
         agreeing = Counter(self.then[had & self.same].tolist())
         total = agreeing.total()

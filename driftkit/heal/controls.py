@@ -13,6 +13,7 @@ from typing import Literal
 from pydantic import Field
 
 from driftkit.document import Document, Node, is_hidden, label_of, lineage
+from driftkit.document.json_data import JsonDocument
 from driftkit.errors import RunFailed
 from driftkit.heal import pagers
 from driftkit.heal.model import Alternative, Heal, Rung, Stored, digest, heal_id
@@ -198,10 +199,7 @@ class _Search:
             r"""rel=["']next["']|<(?:\w+:)?next\w*>\s*[^<\s]""", document.page.text()
         ):
             raise self._lost("the page names a next one")
-        try:
-            leaves = dict(_leaves(json.loads(document.page.text()), ())) if document.kind == "json" else {}
-        except ValueError:
-            leaves = {}  # JSON that is embedded in a page
+        leaves = dict(_leaves(document.data, ())) if isinstance(document, JsonDocument) else {}
         words = {path: label_key(" ".join(path)) for path in leaves}
         flags = [value for path, value in leaves.items() if isinstance(value, bool) and _MORE_KEY.search(words[path])]
         onward = [

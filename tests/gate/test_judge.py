@@ -1,3 +1,4 @@
+from datetime import timedelta
 from decimal import Decimal
 
 import pyarrow as pa
@@ -213,3 +214,24 @@ def test_a_refetched_page_witnesses_for_a_run_of_new_pages():
     new = {"_url": "v", "title": "Agency", "author": "Ferry fares rise"}
     assert not objections(one_row(ARTICLE, new))
     assert "shows what author held" in objections(one_row(ARTICLE, new, witness_rows=refetched))
+
+
+@pytest.mark.parametrize("keyed", [True, False])
+def test_an_undeclared_neighbour_under_an_intact_selector_holds_the_run(keyed):
+    ledger = Ledger(keyed=keyed).after(1)
+    rows = [row | {"due": row["due"] + timedelta(14)} for row in ledger.next_day()]
+    verdict = ledger.judge(rows, healed=["billed"])
+    assert verdict.holds[0].startswith("due: 32 of 32 rows")
+    assert bool(verdict.proven) is keyed
+
+
+def test_a_neighbour_that_mostly_agrees_is_noticed_in_a_field_that_never_changes():
+    ledger = Ledger(60, turnover=0).after(4)
+    rows = [row | {"units": row["units"] + 10 * (row["number"] % 3 == 0)} for row in ledger.next_day()]
+    assert objections(ledger.judge(rows)).startswith("units: 20 of 60 rows")
+
+
+@pytest.mark.parametrize("pair", [("filed", "due"), ("patient", "status")])
+def test_six_rows_with_no_key_in_common_still_show_a_swap(pair):
+    ledger = Ledger(6, turnover=1).after(1)
+    assert pair[0] in objections(ledger.judge(swapped(ledger.next_day(), *pair)))

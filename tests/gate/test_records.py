@@ -75,3 +75,10 @@ def test_a_badge_that_is_still_shown_under_another_class_is_not_merely_absent(pa
     first = case(badged("badge"), "tbody tr")
     assert "still shows" in judge(case(badged("tag"), "tbody tr", first)).holds[0]
     assert not judge(case(page(listing()), "tbody tr", first)).holds
+
+
+def test_a_second_list_that_appears_holds_one_run(page, before):
+    both = page(listing(name="new") + listing())
+    doubled = case(both, ".live tbody tr", before)
+    assert "second list" in judge(doubled).holds[0]
+    assert not judge(case(both, ".live tbody tr", doubled)).holds

@@ -1,0 +1,55 @@
+"""Hold a run to the relations between columns that every landed row has kept."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from driftkit.gate.batch import Columns, Reading
+from driftkit.gate.case import Case
+from driftkit.gate.finding import Finding, Outcome, count
+from driftkit.gate.witnesses import FEW, Testimony
+from driftkit.heal.relations import MIN_SUPPORT, Relation, find_relations, numeric_columns
+
+BROKEN_SHARE = 0.5  # of the rows that can break a relation; swapped columns break it in all of them
+REVERSAL = 9  # rows, first all one way and then all the other: unrelated columns do that once in 250 tries
+
+
+def learnt_relations(case: Case, past: Columns) -> dict[Relation, int]:
+    """Those that no landed row has broken, with their support. A key's order is an accident, so it has none."""
+    names = {name: None for name in case.table.fields if name not in case.table.key}
+    support = {known.relation: known.rows for known in case.history.relations}
+    for relation, rows in find_relations(past.rows, names, FEW).items():
+        if relation in support or not case.history.runs:
+            support[relation] = max(rows, support.get(relation, 0))
+    return {relation: rows for relation, rows in support.items() if rows >= FEW and names.keys() >= {*relation.columns}}
+
+
+def related(reading: Reading, relations: Mapping[Relation, int], everyone: Sequence[Testimony]) -> Iterator[Finding]:
+    """A broken relation counts against its unconfirmed columns, and against the healed ones first."""
+    for relation, support in relations.items():
+        if reading.name not in relation.columns or not (finding := _kept(reading, relation, support)):
+            continue
+        if finding.objects:
+            suspects = [other.reading for other in everyone if other.name in relation.columns and not other.confirms]
+            blamed = [suspect for suspect in suspects if suspect.heal] or suspects
+            if not any(suspect is reading for suspect in blamed):
+                finding = replace(finding, outcome=Outcome.UNKNOWN)
+        yield finding
+
+
+def _kept(reading: Reading, relation: Relation, support: int) -> Finding | None:
+    rows = reading.batch.sample.rows
+    values = numeric_columns(rows, relation.columns)
+    if len(values) < len(relation.columns) or not (tally := relation.tally(values)).rows:
+        return None
+    telling = tally.rows
+    if relation.kind == "at_most":
+        telling = tally.failures + Relation(kind="at_most", columns=relation.columns[::-1]).tally(values).failures
+    detail = f"{relation} held in every landed row, and {tally.failures:,} of {count(tally.rows, 'row')} now break it"
+    if support < MIN_SUPPORT:
+        swappable = len({rows[name].type for name in relation.columns}) == 1
+        reversed_ = swappable and tally.failures == telling >= max(FEW, REVERSAL - support)
+        return Finding("relation", Outcome.DOUBT, detail) if reversed_ else None
+    if not tally.failures:
+        return Finding("relation", Outcome.PASS, f"{relation}, as it always was, in {count(tally.rows, 'row')}")
+    broken = tally.failures >= max(FEW, BROKEN_SHARE * telling)
+    return Finding("relation", Outcome.FAIL if broken else Outcome.UNKNOWN, detail)
