@@ -34,7 +34,9 @@ def blanks(reading: Reading, testimony: Testimony) -> Finding | None:
     if not (is_badge or reading.field.volatile or 0 in reading.profile.filled):
         if lost >= FEW or (lost and share == 1):
             return Finding("blanks", Outcome.FAIL, f"{blank}, including {lost:,} that landed with a value")
-        if (1 - share) ** (len(column) - len(testimony.then)) < RARE and len(column) + len(reading.past) >= MANY:
+        # A few landed rows can overstate how full a column is, so one blank row is added to them.
+        least = min([share * len(reading.past) / (len(reading.past) + 1), *reading.profile.filled])
+        if (1 - least) ** (len(column) - len(testimony.then)) < RARE:
             return Finding("blanks", Outcome.DOUBT, f"{blank}, where {share:.0%} of landed rows have a value")
     return Finding("blanks", Outcome.PASS, f"{blank}, as an optional value may be")
 

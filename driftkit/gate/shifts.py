@@ -96,10 +96,6 @@ def _changed_places(reading: Reading, now: pa.ChunkedArray, past: pa.ChunkedArra
             own_recall, recalled(other, other)
         ):
             return Finding("distribution", Outcome.VETO, f"its values are the very ones of {words}")
-        if _took_vocabulary(reading, other):
-            return Finding(
-                "distribution", Outcome.DOUBT, f"it shows {other}'s usual values, and {other} no longer does"
-            )
         if own_gap < margin or own_gap - gap(name, other) < margin:
             continue
         if min(gap(other, other), own_gap) - gap(other, name) >= margin:
@@ -107,6 +103,8 @@ def _changed_places(reading: Reading, now: pa.ChunkedArray, past: pa.ChunkedArra
         # Dates and counters overtake one another in time, so a fit in one direction only counts against a heal.
         if reading.heal and scale_of(now.type) != "time" and gap(name, other) < margin / 2 and not reading.is_key:
             return Finding("distribution", Outcome.DOUBT, f"its values are spread like {other}'s past, not its own")
+    if source := next((other for other in others if _took_vocabulary(reading, other)), None):
+        return Finding("distribution", Outcome.DOUBT, f"it shows {source}'s usual values, and {source} no longer does")
     return None
 
 
