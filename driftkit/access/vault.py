@@ -94,7 +94,7 @@ class Vault:
             "data_key": self._seal(master, data_key, ""),
             "values": {name: self._seal(data_key, value.encode(), name) for name, value in values.items()},
         }
-        # Made readable by its owner alone from the start, which a shared way of writing files doesn't promise.
+        # Readable by its owner alone from the first byte, and on disk before it replaces the only copy.
         with tempfile.NamedTemporaryFile("w", dir=self.path.parent, suffix=".tmp", delete=False) as file:
             json.dump(envelope, file, indent=2)
             file.flush()

@@ -211,8 +211,8 @@ class Client:
             reply.headers.get("Content-Type", ""),
             self.clock.now(),
             status=reply.status,
-            etag=reply.headers.get("ETag"),
-            last_modified=reply.headers.get("Last-Modified"),
+            etag=_validator(reply, "ETag"),
+            last_modified=_validator(reply, "Last-Modified"),
             link_header=reply.links,
             final_url=self.credentials.redact(str(reply.url)) if reply.redirected else None,
         )
@@ -235,6 +235,12 @@ class Client:
             raise OutOfScope(f"{request.url} asks for {robots.interval:.0f} s between requests, which is over an hour.")
         self._origins[origin].pacer.slow_to(robots.interval)
         return robots
+
+
+def _validator(reply: Reply, name: str) -> str | None:
+    """Only one that can be stored and sent back as it came."""
+    value = reply.headers.get(name)
+    return value if value and value.isascii() and value.isprintable() else None
 
 
 def parse_url(text: str, base: URL | None = None) -> URL:

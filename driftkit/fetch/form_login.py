@@ -74,7 +74,8 @@ def _inputs(document: Document, names: list[str], *, first: bool) -> dict[str, N
 def _check_page(
     form: FormLogin, document: Document, inputs: dict[str, Node], unsent: list[str], client: Client
 ) -> None:
-    stop_if_captcha(document)
+    form_node = next((outer for outer in lineage(next(iter(inputs.values()))) if outer.tag == "form"), None)
+    stop_if_captcha(document, form_node)
     here = parse_url(document.page.final_url or document.page.url)
     if origin_of(here) not in client.credentials.login_origins:
         raise LoginFailed(
@@ -88,7 +89,6 @@ def _check_page(
                 "sent. Use \"{{ env_var('NAME') }}\", and change the password if the file was ever shared."
             )
     # A password sent without its user name would count against the account, or be logged as one.
-    form_node = next((outer for outer in lineage(next(iter(inputs.values()))) if outer.tag == "form"), None)
     left_empty = [
         node
         for node in (form_node.css("input[name]") if form_node else ())

@@ -14,6 +14,7 @@ from driftkit.fetch.form_login import log_in
 from driftkit.fetch.oauth import Tokens
 from driftkit.fetch.refusals import kind_of
 from driftkit.spec import Auth
+from driftkit.spec.auth import FormLogin
 
 T = TypeVar("T")
 # Even with its scripts and styles inline, a login page is smaller.
@@ -32,6 +33,10 @@ class Login:
         self._tokens = Tokens(auth.oauth2, client) if auth and auth.oauth2 else None
         self._attempt: asyncio.Task[None] | None = None
         self._renewed = False
+        self._password_in_doubt = False
+        self._in_flight = 0
+        self._idle = asyncio.Event()
+        self._idle.set()
 
     async def ensure(self) -> None:
         if self._auth and (self._attempt or not self.generation or (self._tokens and self._tokens.due)):
@@ -56,18 +61,25 @@ class Login:
         auth = self._auth
         if not auth or not (auth.form or auth.session):
             return await loading
+        self._in_flight += 1
+        self._idle.clear()
         try:
             page = await loading
         except LeftScope as error:
             if re.search(r"log.?[io]n|sign.?[io]n|sso|saml|authori[sz]e", error.path, re.I):
                 raise SessionExpired(f"a page redirects to the login at {error.path} on another origin") from None
             raise
+        finally:
+            self._in_flight -= 1
+            if not self._in_flight:
+                self._idle.set()
         if auth.form and page.final_url and page.final_url != page.url:
             form, here = parse_url(self._client.permit.resolve(auth.form.url)), parse_url(page.final_url)
             if form.path != "/" and (here.host, here.path.rstrip("/")) == (form.host, form.path.rstrip("/")):
                 raise SessionExpired(f"{page.url} redirects to the login at {shown(here)}")
         if len(page.body) < MAX_LOGIN_BYTES and _MAY_BE_LOGIN.search(page.body.lower()) and kind_of(page) == "login":
             raise SessionExpired(f"{page.url} asks for a login")
+        self._password_in_doubt = False
         return page
 
     async def close(self) -> None:
@@ -88,6 +100,11 @@ class Login:
         if self._attempt:
             await asyncio.shield(self._attempt)
 
+    async def _log_in(self, form: FormLogin) -> None:
+        await log_in(form, self._engine, self._client)
+        # Some portals reject a password on a page with no form. Only a page of data proves that this one wasn't.
+        self._password_in_doubt = not self._renewed
+
     async def _begin(self) -> None:
         auth, credentials = self._auth, self._client.credentials
         if auth and not self.generation:
@@ -96,19 +113,26 @@ class Login:
             await self._tokens.refresh()
         has_session = credentials.session.cookies or credentials.session.origins
         if auth and auth.form and not self.generation and not has_session:
-            await log_in(auth.form, self._engine, self._client)
+            await self._log_in(auth.form)
 
     async def _again(self, cause: SessionExpired) -> None:
         auth, source = self._auth, self._client.permit.source
         if auth is None:
             raise LoginFailed(f"{cause}: it needs a login. Say how under auth of {source}.")
+        # Requests on their way to the login page would each replace the cookies that a new login depends on.
+        await self._idle.wait()
+        if self._password_in_doubt:
+            raise LoginFailed(
+                f"the login to {source} was rejected, or its session expired at once: {cause}. "
+                "It was not tried again, so as not to lock the account. Check the credentials."
+            )
         if self._renewed:
             raise LoginFailed(f"the session of {source} expired again after a second login: {cause}.")
         self._renewed = True
         if self._tokens:
             await self._tokens.refresh()
         if auth.form:
-            await log_in(auth.form, self._engine, self._client)
+            await self._log_in(auth.form)
         elif auth.session:
             remedy = "Replace auth.session.file" if auth.session.file else f"Run `driftkit login {source}`"
             raise LoginFailed(f"the session of {source} has expired: {cause}. {remedy}.")

@@ -80,7 +80,9 @@ class Portal:
                 continue
             try:
                 if is_one_page and not navigate.steps:
-                    page = await self._open(request if self._engine.live else _conditional(request, plan), table)
+                    page = await self._open(
+                        request if self._engine.live else _conditional(request, plan.validators.get(name)), table
+                    )
                     tally.count()
                     await sink.take(address.label(page))
                 else:
@@ -122,9 +124,9 @@ class Portal:
         return listed, blocked
 
 
-def _conditional(request: Request, plan: Plan) -> Request:
-    if request.method != "GET" or request.url not in plan.validators:
+def _conditional(request: Request, validators: tuple[str | None, str | None] | None) -> Request:
+    if request.method != "GET" or validators is None:
         return request
-    etag, last_modified = plan.validators[request.url]
+    etag, last_modified = validators
     conditions = {"If-None-Match": etag, "If-Modified-Since": last_modified}
     return replace(request, headers={**request.headers, **{name: v for name, v in conditions.items() if v}})

@@ -1,9 +1,9 @@
 """Stopping at a CAPTCHA or a block. These are answers, not failures to try again."""
 
-from driftkit.document import Document, Page, UnreadablePage, parse
+from driftkit.document import Document, Node, Page, UnreadablePage, is_hidden, parse
 from driftkit.gate.guard import GuardedPage, Kind, page_kind
 
-_CHALLENGE_IN_FORM = "form [class*=captcha i], form [name*=captcha i], form [data-sitekey]"
+_CHALLENGE_IN_FORM = "[class*=captcha i], [name*=captcha i], [data-sitekey]"
 
 
 def kind_of(page: Page) -> Kind | None:
@@ -13,7 +13,10 @@ def kind_of(page: Page) -> Kind | None:
         return None
 
 
-def stop_if_captcha(document: Document) -> None:
+def stop_if_captcha(document: Document, form: Node | None = None) -> None:
     """On the way to logging in, where a challenge may also be just one part of the form."""
-    if document.root.css(_CHALLENGE_IN_FORM) or page_kind(document) == "captcha":
+    forms = [form] if form else document.root.css("form")
+    # Many forms carry a hidden one, to be shown after a few wrong passwords.
+    shown = any(not is_hidden(node) for each in forms for node in each.css(_CHALLENGE_IN_FORM))
+    if shown or page_kind(document) == "captcha":
         raise GuardedPage(document.url, "captcha")

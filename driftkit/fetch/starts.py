@@ -89,7 +89,7 @@ def _csv_values(root: Path, file: str, columns: Mapping[str, str]) -> list[Value
         if names.count(column.casefold()) != 1:
             raise FetchFailed(f"{file} needs exactly one column named {column}; its header has: {', '.join(header)}")
     indexes = [names.index(column.casefold()) for column in columns.values()]
-    chosen = {}
+    chosen: dict[tuple[str, ...], None] = {}
     for number, row in enumerate(rows, 2):
         if any(row[len(header) :]):
             raise FetchFailed(f"{file}: row {number} has more cells than the header. Quote values with commas.")

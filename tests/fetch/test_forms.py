@@ -43,6 +43,17 @@ def test_a_form_is_sent_as_a_browser_would(crawl, site, method):
     ]
 
 
+def test_a_form_is_sent_in_its_pages_encoding_or_as_multipart(crawl, site):
+    form = "<form action=/results {}><input name=q value=é><button id=search>Go</button></form>"
+    site.routes["/form"] = (200, {"Content-Type": "text/html; charset=latin-1"}, form.format("").encode("latin-1"))
+    site.routes["/results"] = items("a")
+    crawl(steps(SEARCH))
+    assert site.paths[-1] == "/results?q=%E9"
+    site.routes["/form"] = form.format("method=post enctype=multipart/form-data")
+    crawl(steps(SEARCH), scope=POSTS)
+    assert 'name="q"\r\n\r\né\r\n'.encode() in site.requests[-1].body
+
+
 def test_a_form_whose_path_is_not_listed_is_not_posted(crawl, site):
     site.routes["/form"] = FORM.format(method="post")
     with pytest.raises(OutOfScope, match="add /results to scope"):

@@ -1,6 +1,7 @@
 import base64
 import json
 import sys
+import threading
 from urllib.parse import parse_qsl
 
 import pyotp
@@ -62,6 +63,31 @@ def test_a_rejected_password_is_not_sent_again(tmp_path, site):
     errors = both_tables(tmp_path, site, {"PW": "wr0ng-password"})
     assert all("rejected: the portal says 'Wrong password'" in str(error) for error in errors)
     assert portal.attempts == 1
+
+
+def test_a_password_that_never_led_to_data_is_not_sent_again(crawl, site):
+    Portal(site)
+    site.routes["/login"] = lambda r: "<p>Nope. <a href=/login>Back</a></p>" if r.body else FORM.format("")
+    with pytest.raises(LoginFailed, match="rejected, or its session expired at once"):
+        crawl("/p?1", auth={"form": LOGIN}, environ=ENVIRON)
+    assert [request.method for request in site.requests].count("POST") == 1
+
+
+def test_requests_in_flight_do_not_spoil_a_new_login(crawl, site):
+    portal = Portal(site, lifetime=1)
+
+    def page(request):
+        reply = portal.page(request)
+        portal.lifetime = 100
+        if isinstance(reply, tuple):
+            # Each anonymous visit begins a session of its own, and some of those answers are slow.
+            threading.Event().wait(0.01 * int(request.path[-1]))
+            reply[1]["Set-Cookie"] = "sid=anonymous"
+        return reply
+
+    site.routes["/p"] = page
+    assert crawl("/p?{1..9}", scope={"concurrency": 8}, auth={"form": LOGIN}, environ=ENVIRON).crawl.pages == 9
+    assert portal.attempts == 2
 
 
 def test_a_login_is_not_repeated_after_a_server_error(crawl, site):
@@ -221,6 +247,16 @@ def test_a_literal_secret_is_an_error_that_does_not_repeat_it(crawl, literal):
         with pytest.raises(InvalidProject, match="can't be written in YAML") as raised:
             crawl("/p", auth=auth)
         assert "hunter22" not in str(raised.value)
+
+
+def test_oauth_client_credentials_get_a_new_token_after_a_401(crawl, site):
+    site.routes["/token"] = [json.dumps({"access_token": f"access-{n}"}) for n in (1, 2)]
+    site.routes["/p"] = lambda r: items(1) if r.headers["Authorization"] == "Bearer access-2" else (401, {}, "")
+    auth = {"oauth2": {"token_url": "/token", "client_id": "app", "client_secret": SECRET, "scopes": ["a", "b"]}}
+    assert crawl("/p", auth=auth, environ={"PW": PASSWORD}).rows == ["1"]
+    asked = [request for request in site.requests if request.path == "/token"][-1]
+    assert asked.body == b"grant_type=client_credentials&scope=a+b"
+    assert base64.b64decode(asked.headers["Authorization"][6:]) == b"app:c0rrect+horse%26"
 
 
 def test_oauth_renews_its_token_in_time_and_keeps_a_rotated_refresh_token(crawl, site):
