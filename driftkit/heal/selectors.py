@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
+from math import inf
 
 from selectolax.lexbor import LexborNode as Node
 
@@ -74,31 +75,39 @@ def write_selector(
 ) -> Selector | None:
     """The best selector that is right on every example, or None if there is none.
 
-    An example without nodes is a place where it must match nothing. `label` is the text shown beside the nodes, and
+    An example without nodes is a place where it must read nothing. `label` is the text shown beside the nodes, and
     `hint` holds words (the target's name, say) that make a class or id a good one to rely on.
     """
+    found = priced_selector(examples, attribute, many, label, hint)
+    return found[1] if found else None
+
+
+def priced_selector(
+    examples: Sequence[Example], attribute: str | None, many: bool, label: str | None, hint: str, under: float = inf
+) -> tuple[float, Selector] | None:
+    """`write_selector` with the price, for choosing among elements that show the same text."""
     shown = [example for example in examples if example.nodes]
     if not shown:
         return None
     first = shown[0]
     if first.document.kind != "html":
         drafted = (example.document.selector_for(example.nodes[0], example.scope) for example in shown)
-        return next((found for found in drafted if _fit(found, examples, many) is not None), None)
+        return next(((NAMED, found) for found in drafted if _fit(found, examples, many, attribute) is not None), None)
 
     writer = _Writer(shown, many, label, f"{label or ''} {hint}")
     best: tuple[float, Selector] | None = None
     for price, selector in writer.drafts():
-        if best and price >= best[0]:
+        if price >= (best[0] if best else under):
             break
-        surcharge = _fit(selector, examples, many)
-        if surcharge is not None and (best is None or price + surcharge < best[0]):
+        surcharge = _fit(selector, examples, many, attribute)
+        if surcharge is not None and price + surcharge < (best[0] if best else under):
             best = price + surcharge, selector
     if best is None:
         return None
     kind, written = best[1].kind, best[1].text
     if attribute:
         written += f"::attr({attribute})" if kind == "css" else f"/@{attribute}"
-    return Selector(kind=kind, text=written)
+    return best[0], Selector(kind=kind, text=written)
 
 
 @lru_cache(20_000)
@@ -113,13 +122,15 @@ def is_styling(name: str) -> bool:
     return bool(_STYLING.search(name)) or not _IDENTIFIER.fullmatch(name)
 
 
-def _fit(selector: Selector, examples: Sequence[Example], many: bool) -> float | None:
+def _fit(selector: Selector, examples: Sequence[Example], many: bool, attribute: str | None) -> float | None:
     """None if the selector is wrong somewhere; otherwise what to add to its price."""
     surcharge = 0.0
     for example in examples:
         found = example.document.select(selector, example.scope)
         wanted = [node.mem_id for node in example.nodes]
         if [node.mem_id for node in found] == wanted:
+            continue
+        if not wanted and not any(node.attributes.get(attribute) if attribute else text(node) for node in found):
             continue
         if many:
             # Reading skips what is hidden or empty, so such matches do no harm.
@@ -148,7 +159,7 @@ class _Writer:
         own = self._steps([line[0] for line in self.lines])
         prices: dict[str, float] = {}
         for price, css in (*own, *self._anchored(own), *self._labelled(own)):
-            prices[css] = min(price + PER_CHARACTER * len(css), prices.get(css, float("inf")))
+            prices[css] = min(price + PER_CHARACTER * len(css), prices.get(css, inf))
         cheapest = sorted((price, css) for css, price in prices.items())[:MOST_DRAFTS]
         drafts = [(price, Selector(kind="css", text=css)) for price, css in (*cheapest, *self._paths())]
         drafts += [(price, Selector(kind="xpath", text=path)) for price, path in self._exactly_labelled()]
@@ -169,7 +180,7 @@ class _Writer:
             for css, price in shared.items()
         )
         steps = [*priced, *((price + 0.2, tag + css) for price, css in priced[:STEPS_PER_ANCHOR] if tag)]
-        steps += [(max(a, b) + 1, one + two) for (a, one), (b, two) in zip(priced[:3], priced[1:4], strict=False)]
+        steps += [(max(a, b) + 1, one + two) for (a, one), (b, two) in pairwise(priced[:4])]
         steps.append((_LANDMARKS.get(tag, BARE), tag) if tag else (STYLING, "*"))
         for kind, positions in (("child", map(_child_position, nodes)), ("of-type", map(_type_position, nodes))):
             if (tag or kind == "child") and len(nodes) <= MOST_DRAFTS and len(places := set(positions)) == 1:
@@ -290,10 +301,10 @@ def _names(node: Node) -> dict[str, float]:
             continue
         elif attribute == "class":
             for name in filter(_IDENTIFIER.fullmatch, value.split()):
-                if module := _MODULE_CLASS.fullmatch(name):
-                    if is_generated(name) or name[-5:] != name[-5:].lower():
-                        names[f'[class*="{module[1]}"]'] = NAMED
-                        continue
+                module = _MODULE_CLASS.fullmatch(name)
+                if module and (is_generated(name) or not name[-5:].islower()):
+                    names[f'[class*="{module[1]}"]'] = NAMED
+                    continue
                 names[f".{name}"] = GENERATED if is_generated(name) else STYLING if is_styling(name) else NAMED
         elif attribute == "id":
             if _IDENTIFIER.fullmatch(value) and not is_generated(value):

@@ -116,9 +116,14 @@ def opposed(a: str, b: str) -> bool:
     return _agreement(stems(a), stems(b)) < 1
 
 
+def word_weight(word: str) -> float:
+    """How much a stem counts: less if it says only what kind of value follows."""
+    return GENERIC_WEIGHT if word in _lexicon().generic else 1.0
+
+
+@lru_cache(CACHED)
 def _covered(words: tuple[str, ...], by: tuple[str, ...]) -> float:
-    generic = _lexicon().generic
-    weights = [GENERIC_WEIGHT if word in generic else 1.0 for word in words]
+    weights = [word_weight(word) for word in words]
     matches = (max(word_similarity(word, other) for other in by) for word in words)
     return sum(weight * match for weight, match in zip(weights, matches, strict=True)) / sum(weights)
 

@@ -1,0 +1,7 @@
+"""Healing for tables with one row a page, and for the fields that a list reads from the whole page."""
+
+from driftkit.heal.onerow.drift import drift_of
+from driftkit.heal.onerow.model import Asked, Finding, Trace
+from driftkit.heal.onerow.settle import settle
+
+__all__ = ["Asked", "Finding", "Trace", "drift_of", "settle"]

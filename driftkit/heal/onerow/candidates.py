@@ -1,0 +1,301 @@
+"""What a field could be read from: an element's text, an attribute, or a group of like elements, on every sample page."""
+
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from driftkit.document import Document, collapse, text
+from driftkit.extract.read import absolute
+from driftkit.heal.onerow.outline import Box, Outline, words_of
+from driftkit.heal.words import label_key
+from driftkit.spec import Field, Selector
+
+OWN_TEXT = "::text"
+"""In place of an attribute: the one text node directly inside, as in `<p><b>Tax:</b> 2.00</p>`."""
+
+MOST_ALIKE = 300  # elements of one tag path whose labels are compared; more than that are a list, not a record
+
+_ATTRIBUTE = re.compile(r"(?:::attr\(\s*['\"]?|/@)([\w:-]+)['\"]?\s*\)?$")
+
+Step = tuple[str, ...]
+"""What the members of a group have in common, such as a tag, or a class."""
+
+
+@dataclass(frozen=True, eq=False)
+class Spot:
+    """A candidate on one page."""
+
+    outline: Outline
+    boxes: tuple[Box, ...]
+    attribute: str | None = None
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The non-empty values that reading it gives."""
+        return [value for value in map(self._read, self.boxes) if value]
+
+    def items(self, field: Field) -> list[str]:
+        """Its texts as extraction hands them to conversion."""
+        if field.type == "url" and not field.clean:
+            return [absolute(link, self.outline.document.base_url) for link in self.texts]
+        return self.texts
+
+    def _read(self, box: Box) -> str:
+        if self.attribute == OWN_TEXT:
+            return collapse(self.outline.runs[box.own_runs[0]]) if box.own_runs else ""
+        if self.attribute:
+            return collapse(box.node.attributes.get(self.attribute) or "")
+        return collapse(self.outline.runs[box.first]) if box.last == box.first + 1 else text(box.node)
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        if self.attribute:
+            return tuple(words_of(" ".join(self.texts)))
+        return tuple(word for box in self.boxes for word in self.outline.words_in(box))
+
+    @cached_property
+    def bag(self) -> Counter[str]:
+        return Counter(self.words)
+
+    @cached_property
+    def anchor(self) -> Box:
+        """The innermost element that holds all of it."""
+        first, last = self.boxes[0], self.boxes[-1]
+        return first if first is last else next((box for box in first.ancestors() if box.holds(last)), first)
+
+    @cached_property
+    def place(self) -> Hashable:
+        """Equal for spots that read the same elements in the same way."""
+        return self.attribute, *((box if self.attribute else box.top).node.mem_id for box in self.boxes)
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """The same place on each sample page; None where a page lacks it."""
+
+    spots: tuple[Spot | None, ...]
+
+    @cached_property
+    def lead(self) -> Spot:
+        """The spot that stands for all: the first with a value."""
+        present = [spot for spot in self.spots if spot]
+        return next((spot for spot in present if spot.words), present[0])
+
+    @cached_property
+    def place(self) -> Hashable:
+        return tuple(spot and spot.place for spot in self.spots)
+
+
+@dataclass(frozen=True)
+class Group:
+    """The boxes inside `anchor` that share `step`."""
+
+    anchor: Box
+    step: Step
+    boxes: tuple[Box, ...]
+
+
+class Sample:
+    """The sample pages of one template, and the correspondence between their elements."""
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self.outlines = [Outline(document) for document in documents]
+        self._candidates: dict[Hashable, Candidate] = {}
+        self._groups: dict[int, list[Group]] = {}
+        self._members: dict[int, dict[Step, list[Box]]] = {}
+        self._slots: dict[tuple[int, int], dict[str, list[Box]]] = {}
+
+    def single(self, page: int, box: Box, attribute: str | None = None) -> Candidate:
+        key = (page, box.node.mem_id, attribute)
+        if key not in self._candidates:
+            twins = (self._twin(page, box, other) for other in range(len(self.outlines)))
+            spots = (twin and Spot(at, (twin,), attribute) for at, twin in zip(self.outlines, twins, strict=True))
+            self._candidates[key] = self._pooled(Candidate(tuple(spots)))
+        return self._candidates[key]
+
+    def group(self, page: int, group: Group, attribute: str | None = None) -> Candidate:
+        spots = []
+        for other, outline in enumerate(self.outlines):
+            anchor = self._twin(page, group.anchor, other)
+            inside = _within(self.members(other).get(group.step, []), anchor) if anchor and other != page else ()
+            boxes = group.boxes if other == page else inside
+            spots.append(Spot(outline, boxes, attribute) if boxes else None)
+        return self._pooled(Candidate(tuple(spots)))
+
+    def attribute_group(self, page: int, anchor: Box, tag: str, attribute: str) -> Iterator[Candidate]:
+        """The attribute of every such element inside the anchor, if there are any."""
+        spots = []
+        for other, outline in enumerate(self.outlines):
+            twin = self._twin(page, anchor, other)
+            nodes = (
+                [node for node in twin.node.traverse() if node.tag == tag and attribute in node.attrs] if twin else []
+            )
+            spots.append(Spot(outline, tuple(map(outline.any_box, nodes)), attribute) if nodes else None)
+        if any(spots):
+            yield self._pooled(Candidate(tuple(spots)))
+
+    def matched(self, selector: Selector, many: bool) -> Candidate | None:
+        """What a selector reads now, if anything."""
+        stated = _ATTRIBUTE.search(selector.text) if selector.kind != "json" else None
+        spots = []
+        for outline in self.outlines:
+            nodes = outline.document.select(selector)
+            attribute = stated[1] if stated else None
+            boxes = [box for node in nodes if (box := outline.box_of(node)) and box.last > box.first]
+            if attribute == "value" and boxes and boxes[0].tag == "input":
+                attribute = None
+            elif attribute:
+                boxes = [outline.any_box(node) for node in nodes]
+            elif selector.text.endswith(("::text", "/text()")) and boxes and boxes[0].children and boxes[0].own_runs:
+                attribute = OWN_TEXT
+            spots.append(Spot(outline, tuple(boxes if many else boxes[:1]), attribute) if boxes else None)
+        return self._pooled(Candidate(tuple(spots))) if any(spots) else None
+
+    def _pooled(self, candidate: Candidate) -> Candidate:
+        return self._candidates.setdefault(candidate.place, candidate)
+
+    def members(self, page: int) -> dict[Step, list[Box]]:
+        """The boxes that share each step, in page order, leaving out any that lie inside another."""
+        if page not in self._members:
+            found: dict[Step, list[Box]] = defaultdict(list)
+            for box in self.outlines[page].boxes:
+                for step in _steps(box) if box.end > box.start else ():
+                    boxes = found[step]
+                    if not boxes or boxes[-1].last <= box.first:
+                        boxes.append(box)
+            self._members[page] = found
+        return self._members[page]
+
+    def groups(self, page: int) -> list[Group]:
+        """Every distinct set of boxes that an ancestor and one step pick out, and every piece by itself."""
+        if page not in self._groups:
+            found: dict[tuple[int, ...], Group] = {}
+            for step, boxes in self.members(page).items():
+                for anchor, members in _subsets(boxes):
+                    found.setdefault(tuple([box.top.index for box in members]), Group(anchor, step, members))
+            for box in self.outlines[page].pieces:
+                if box.end > box.start and box.parent:
+                    inner = box.chain()[-1]
+                    step = ("class", inner.classes[0]) if inner.classes else ("tag", inner.tag)
+                    found.setdefault((box.index,), Group(box.parent, step, (inner,)))
+            self._groups[page] = list(found.values())
+        return self._groups[page]
+
+    @cached_property
+    def template_runs(self) -> set[str]:
+        """The texts that every page shows. With one page, nothing can be told to be the template's."""
+        return set.intersection(*(set(at.runs) for at in self.outlines)) if len(self.outlines) > 1 else set()
+
+    def label(self, outline: Outline, box: Box) -> str | None:
+        """The marked-up label or, failing that, the words that stand before it within its wrapper on every page."""
+        if stated := outline.label(box):
+            return stated
+        lead, parent = outline.lead(box), box.top.parent
+        is_beside = parent is not None and parent.first <= outline.lead_run(box)
+        is_value = not self.template_runs.issuperset(outline.runs[box.first : box.last][:3])
+        return lead.rstrip(": ") if is_beside and is_value and lead in self.template_runs and label_key(lead) else None
+
+    def _twin(self, page: int, box: Box, other: int) -> Box | None:
+        """The box on another page with the same tag path and label, or else the same classes, and the same rank."""
+        if other == page:
+            return box
+        if box.last == box.first:
+            return self._silent_twin(page, box, other)
+        path = self._paths[page][box.index]
+        key = self._slot_key(page, box, path)
+        here, there = (self._slots_of(at, path).get(key, []) for at in (page, other))
+        rank = next(rank for rank, alike in enumerate(here) if alike is box)
+        if not there and not self.outlines[page].label(box):
+            # A class that tells the record's state, say: the position among all of this tag path still holds.
+            here, there = (self._by_path[at].get(path, []) for at in (page, other))
+            return there[here.index(box)] if len(here) == len(there) else None
+        return there[rank] if rank < len(there) else None
+
+    def _silent_twin(self, page: int, box: Box, other: int) -> Box | None:
+        def like(outline: Outline) -> list[Box]:
+            nodes = (node for node in outline.document.root.traverse() if node.tag == box.tag)
+            return [found for found in map(outline.any_box, nodes) if _outward(found) == _outward(box)]
+
+        rank, there = like(self.outlines[page]).index(box), like(self.outlines[other])
+        return there[rank] if rank < len(there) else None
+
+    def _slot_key(self, page: int, box: Box, path: int) -> str:
+        outline = self.outlines[page]
+        if len(self._by_path[page][path]) <= MOST_ALIKE:
+            lead = outline.lead(box)
+            if label := outline.label(box) or (lead if lead in self.template_runs else ""):
+                return label
+        return str(self._class_paths[page][box.index])
+
+    def _slots_of(self, page: int, path: int) -> dict[str, list[Box]]:
+        if (page, path) not in self._slots:
+            slots = self._slots[page, path] = defaultdict(list)
+            for box in self._by_path[page].get(path, ()):
+                slots[self._slot_key(page, box, path)].append(box)
+        return self._slots[page, path]
+
+    @cached_property
+    def _paths(self) -> list[list[int]]:
+        return [_path_numbers(outline, frozenset()) for outline in self.outlines]
+
+    @cached_property
+    def _class_paths(self) -> list[list[int]]:
+        everywhere = set.intersection(*({name for box in at.boxes for name in box.classes} for at in self.outlines))
+        return [_path_numbers(outline, frozenset(everywhere)) for outline in self.outlines]
+
+    @cached_property
+    def _by_path(self) -> list[dict[int, list[Box]]]:
+        pages: list[dict[int, list[Box]]] = [defaultdict(list) for _ in self.outlines]
+        for found, outline, paths in zip(pages, self.outlines, self._paths, strict=True):
+            for box, path in zip(outline.boxes, paths, strict=True):
+                found[path].append(box)
+        return pages
+
+
+def _path_numbers(outline: Outline, classes: frozenset[str]) -> list[int]:
+    numbers = [0]
+    for box in outline.boxes[1:]:
+        kept = classes.intersection(box.classes) if box.tag != "body" else None
+        numbers.append(hash((numbers[box.parent.index] if box.parent else 0, box.tag, kept)))
+    return numbers
+
+
+def _outward(box: Box) -> Hashable:
+    return box.names, box.parent and box.parent.names
+
+
+def _steps(box: Box) -> Iterator[Step]:
+    if box.tag not in ("div", "span"):
+        yield "tag", box.tag
+    for name in dict.fromkeys((*box.classes[:3], *box.names[-3:])):
+        yield "class", name
+    if parent := box.parent:
+        yield "child", parent.tag, *parent.classes[:1], box.tag
+        if not box.classes:
+            yield "plain child", parent.tag, *parent.classes[:1], box.tag
+
+
+def _subsets(boxes: list[Box]) -> Iterator[tuple[Box, tuple[Box, ...]]]:
+    """For each element where the ways to two neighbouring boxes part: it, and the boxes inside it."""
+    forks: dict[int, Box] = {}
+    for left, right in pairwise(boxes):
+        fork = left.parent
+        while fork is not None and fork.last < right.last:
+            fork = fork.parent
+        if fork is not None:
+            forks[fork.index] = fork
+    for fork in forks.values():
+        yield fork, _within(boxes, fork)
+
+
+def _within(boxes: list[Box], anchor: Box) -> tuple[Box, ...]:
+    start, end = (bisect_left(boxes, run, key=_first_run) for run in (anchor.first, anchor.last))
+    return tuple(boxes[start:end])
+
+
+def _first_run(box: Box) -> int:
+    return box.first

@@ -1,0 +1,110 @@
+"""Whether a field's selector is in doubt, and what it takes to overturn one that still matches."""
+
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal
+
+from driftkit.heal.onerow.candidates import Candidate
+from driftkit.heal.onerow.clues import Clues
+from driftkit.heal.onerow.drift import drift_of, label_digest
+from driftkit.heal.onerow.features import known_likeness, label_match, likeness
+from driftkit.heal.onerow.inquiry import Inquiry
+from driftkit.heal.onerow.model import Trace
+from driftkit.heal.onerow.references import HELD_THE_VALUE, SAME_NUMBERS
+from driftkit.heal.onerow.surroundings import Surroundings
+from driftkit.heal.words import label_similarity
+
+WHOLE_LIST = 0.97  # a list that is less like its past than this may have lost an item
+CONTRADICTS = 0.9  # a label less like the declared one than this is another label
+TELLING_CHARACTERS = 4  # shorter values agree with a witness by chance too often
+SWAP_PAGES = 2  # one page whose values changed places may be an edit; two are a pattern
+
+
+@dataclass(frozen=True)
+class Doubt:
+    kind: Literal["broken", "empty", "label", "markup", "values"]
+    """Gravest first: it reads nothing usable; an optional field reads nothing; its match has another label; its match
+    lies in other markup; only its values are unexpected."""
+    cause: str
+
+
+def doubt_of(inquiry: Inquiry, name: str) -> Doubt | None:
+    question, clues = inquiry.asked[name], inquiry.clues[name]
+    selector, incumbent = inquiry.selectors[name], inquiry.incumbents.get(name)
+    if selector is None:
+        return Doubt("broken", "it has only a description")
+    if question.pinned:
+        return None
+    if incumbent is None:
+        if any(document.values(selector) for document in inquiry.documents):
+            return None  # it reads what a browser doesn't show, such as a script, and can't be compared
+        return Doubt("empty" if clues.field.nullable else "broken", "its selector matches nothing")
+    around = Surroundings(inquiry.sample, incumbent.lead)
+    if not question.traces:
+        declared = clues.field.label
+        if declared and around.label and label_similarity(declared, around.label) < CONTRADICTS:
+            return Doubt("label", f"its match stands under “{around.label}”, not “{declared}”")
+        return None
+    return min((_against(inquiry, clues, incumbent, around, trace) for trace in question.traces), key=_gravity)
+
+
+def _gravity(doubt: Doubt | None) -> int:
+    return (None, "values", "markup", "label", "empty", "broken").index(doubt.kind if doubt else None)
+
+
+def _against(inquiry: Inquiry, clues: Clues, incumbent: Candidate, around: Surroundings, trace: Trace) -> Doubt | None:
+    field, selector = clues.field, inquiry.selectors[clues.name]
+    blank = [spot is None or not spot.texts for spot in incumbent.spots]
+    if not field.nullable and (all(blank) or None in incumbent.spots):
+        return Doubt("broken", "its selector reads nothing" + ("" if all(blank) else " on some pages"))
+    for document in inquiry.documents:
+        nodes = document.select(selector)[:1] if selector else []
+        if cause := drift_of(document, field, nodes, trace):
+            return Doubt("label" if trace.mark else "markup", cause)
+    is_moved = around.path != trace.path or not set(trace.names + trace.outer_names) <= around.all_names
+    if clues.read(incumbent) is None:
+        return Doubt("markup" if is_moved else "values", "its text no longer fits its type or pattern")
+    if trace.mark is None and is_moved:
+        return Doubt("markup", "the markup around its match changed")
+    if all(blank):
+        return Doubt("empty", "its selector reads nothing")
+    least = WHOLE_LIST if field.many else SAME_NUMBERS
+    if min(known_likeness(clues, incumbent), default=1) < least:
+        return Doubt("values", "it reads other values than landed for the same records")
+    if not any(clues.known) and min(likeness(clues.remembered, incumbent), default=1) < HELD_THE_VALUE:
+        return Doubt("values", "it no longer agrees with the page's structured data")
+    return None
+
+
+def is_vouched_for(clues: Clues, candidate: Candidate) -> bool:
+    """Whether every witness agrees with the candidate, on values that could hardly agree by chance."""
+    alike = known_likeness(clues, candidate)
+    shown = {spot.words for spot, known in zip(candidate.spots, clues.known, strict=True) if spot and known}
+    return bool(alike) and min(alike) == 1 and sum(len(word) for words in shown for word in words) >= TELLING_CHARACTERS
+
+
+def is_overturned(inquiry: Inquiry, name: str, rival: Candidate) -> bool:
+    """Whether a selector whose markup and label are unchanged has to give way.
+
+    Values change, and an old one often stays on the page as "was" or "previous balance". So it takes more than a rival
+    that shows the old values: the two must have changed places, or the selector must have lost part of a list.
+    """
+    clues, incumbent = inquiry.clues[name], inquiry.incumbents[name]
+    if clues.field.many:
+        own, other = (known_likeness(clues, one) or likeness(clues.remembered, one) for one in (incumbent, rival))
+        is_part = not incumbent.lead.bag - rival.lead.bag
+        return is_part and bool(other) and fmean(other) >= WHOLE_LIST > fmean(own)
+    if clues.read(incumbent) is None:
+        return is_vouched_for(clues, rival)
+    if sum(map(bool, clues.known)) < SWAP_PAGES or not is_vouched_for(clues, rival):
+        return False
+    if any(other is not clues and is_vouched_for(other, incumbent) for other in inquiry.clues.values()):
+        return True
+    label = Surroundings(inquiry.sample, rival.lead).label
+    return bool(
+        label
+        and clues.trace
+        and clues.trace.neighbours
+        and label_digest(label) not in clues.trace.neighbours
+        and label_match(clues, label) >= SAME_NUMBERS
+    )

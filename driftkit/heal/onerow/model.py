@@ -1,0 +1,71 @@
+"""What crosses the one-row healer's border: a field's trace, the question about it, and the answer."""
+
+from dataclasses import dataclass
+
+from driftkit.heal.model import Alternative, Rung, Stored
+from driftkit.spec import Selector
+
+
+class Trace(Stored):
+    """How a field looked in one layout. It holds names, labels and digests, never a value."""
+
+    label: str | None = None
+    """The label that the value stood under on every sample page."""
+    label_inside: bool = False
+    """Whether the value's own text began with a label, as "Yield: 6" does."""
+    mark: str | None = None
+    """A digest of the label, marked up or not, by which each later page is checked."""
+    tag: str | None = None
+    """The tag that the selector matched on every sample page."""
+    context: tuple[str, ...] = ()
+    """Digests of the stems of the words just before the value and of the heading above it."""
+    neighbours: tuple[str, ...] = ()
+    """Digests of the labels of the values around it, in page order, with an empty string in its own place."""
+    tags: tuple[str, ...] = ()
+    """The tags of the element and of the wrappers that showed the same text."""
+    attribute: str | None = None
+    names: tuple[str, ...] = ()
+    """Those elements' classes, ids and naming attributes."""
+    outer_names: tuple[str, ...] = ()
+    """The same of their nearest ancestors."""
+    path: tuple[str, ...] = ()
+    """Tags from the page's root down to the element."""
+    steps: tuple[int, ...] = ()
+    """Each of those tags' positions among its siblings."""
+    offset: float = 0.0
+    """How far after the page's main heading it stood, in pieces of text; negative if before."""
+    data_paths: tuple[str, ...] = ()
+    """The JSON-LD, microdata, meta and embedded JSON paths that held the same value."""
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What is known of one field before the pages are looked at."""
+
+    selectors: tuple[Selector, ...] = ()
+    """To try in order: a reviewer's choice, or the approved ones (newest first) and then the declared one."""
+    traces: tuple[Trace, ...] = ()
+    """From memory, newest first."""
+    barred: frozenset[Selector] = frozenset()
+    """Selectors that a reviewer discarded."""
+    pinned: bool = False
+
+
+@dataclass(frozen=True)
+class Finding:
+    """How to read one field on these pages."""
+
+    selector: Selector | None
+    """None if the field is unresolved."""
+    healed: bool = False
+    """Whether a person has yet to confirm it. The selector may be the old one, under a label that changed."""
+    old: Selector | None = None
+    cause: str = ""
+    reason: str = ""
+    """Why it is unresolved."""
+    rung: Rung = "cached"
+    confidence: float = 1.0
+    signals: tuple[str, ...] = ()
+    label: str | None = None
+    alternatives: tuple[Alternative, ...] = ()
+    trace: Trace | None = None

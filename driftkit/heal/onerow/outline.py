@@ -1,0 +1,298 @@
+"""One walk over a page, after which any element's words, names and surroundings are a lookup away."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+from driftkit.document import HIDDEN_MARK, Document, Node, hides, label_of, text
+from driftkit.document.visible import CONTROLS, UNRENDERED
+from driftkit.heal.selectors import is_generated, is_styling
+from driftkit.heal.words import label_key, tokens
+
+LONGEST_LABEL = 6  # words; anything longer before a value is prose
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "legend", "caption"})
+
+_WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W\d_]+|\d+")
+_NAMING = frozenset(
+    {"id", "itemprop", "name", "rel", "property", "data-testid", "data-test-id", "data-test", "data-field"}
+)
+_NO_VALUE = frozenset({"hidden", "submit", "button", "reset", "image", "password", "file", "search"})
+_KEPT_EMPTY = frozenset({"td", "dd"})
+_SKIPPED = UNRENDERED | {"svg", "-comment"}
+_SURROUND_TAGS = frozenset({"nav", "aside", "footer", "button", "dialog", "figcaption"})
+_SURROUND_WORDS = frozenset(
+    [
+        "nav",
+        "navbar",
+        "navigation",
+        "menu",
+        "footer",
+        "breadcrumb",
+        "breadcrumbs",
+        "related",
+        "recommended",
+        "recommendations",
+        "comment",
+        "comments",
+        "newsletter",
+        "subscribe",
+        "share",
+        "social",
+        "cookie",
+        "consent",
+        "modal",
+        "promo",
+        "advert",
+        "popular",
+        "trending",
+        "widget",
+        "pagination",
+    ]
+)
+
+
+def words_of(value: str) -> list[str]:
+    """A value's words and numbers, by which values are compared."""
+    return _WORD.findall((value if value.isascii() else unicodedata.normalize("NFKC", value)).casefold())
+
+
+class Box:
+    """A visible element. It covers `Outline.runs[first:last]` and `Outline.words[start:end]`."""
+
+    __slots__ = (
+        "children", "classes", "end", "first", "heading", "index", "last", "names", "node", "own_runs", "parent",
+        "rank", "start", "surround", "tag", "top",
+    )  # fmt: skip
+
+    def __init__(self, node: Node, tag: str, parent: "Box | None", first: int, start: int) -> None:
+        self.node, self.tag, self.parent = node, tag, parent
+        self.first = self.last = first
+        self.start = self.end = start
+        self.index = 0
+        self.rank = len(parent.children) if parent else 0
+        self.children: list[Box] = []
+        """Those that show something."""
+        self.own_runs: tuple[int, ...] = ()
+        self.classes: tuple[str, ...] = ()
+        self.names: tuple[str, ...] = ()
+        """Its classes, id and naming attributes, without generated and styling ones."""
+        self.heading: Box | None = None
+        """The last heading before it."""
+        self.surround = 0.0
+        """1 inside what surrounds a page's content, such as navigation and comments."""
+        self.top = self
+        """The outermost element that shows the same text."""
+
+    def take_names(self, attributes: dict[str, str | None]) -> None:
+        self.classes, self.names = _split_classes(attributes.get("class") or "")
+        if not _NAMING.isdisjoint(attributes):
+            given = (value for key, value in attributes.items() if key in _NAMING)
+            self.names += tuple(name for name in given if name and not is_generated(name))
+
+    def chain(self) -> list["Box"]:
+        """All the elements that show this same text, outermost first."""
+        boxes = [self.top]
+        while len(boxes[-1].children) == 1 and boxes[-1].children[0].top is self.top:
+            boxes.append(boxes[-1].children[0])
+        return boxes
+
+    def ancestors(self) -> Iterator["Box"]:
+        at = self.parent
+        while at is not None:
+            yield at
+            at = at.parent
+
+    def holds(self, other: "Box") -> bool:
+        return self.first <= other.first and other.last <= self.last
+
+
+class Outline:
+    """A page as runs of text, and the elements that cover them."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.runs: list[str] = []
+        self.run_starts: list[int] = []
+        self.run_boxes: list[Box] = []
+        self.words: list[str] = []
+        self.boxes: list[Box] = []
+        """The elements that show something, in page order."""
+        self.silent: list[Box] = []
+        """Those that don't, such as images."""
+        self._labels: dict[int, str | None] = {}
+        self._walk(document.root)
+        self.run_starts.append(len(self.words))
+        self._finish()
+
+    def _walk(self, root: Node) -> None:
+        """Without recursion, since a page may nest deeper than Python's stack."""
+        box = Box(root, "html", None, 0, 0)
+        opened, node = [box], root.first_child
+        heading: Box | None = None
+        while True:
+            if node is None:
+                if box.tag in _KEPT_EMPTY and box.first == len(self.runs):
+                    self._add_run("", box)
+                box.last, box.end = len(self.runs), len(self.words)
+                if box.parent is None:
+                    break
+                if box.last > box.first:
+                    box.parent.children.append(box)
+                    heading = box if box.tag in HEADINGS else heading
+                node, box = box.node.next, box.parent
+                continue
+            tag = node.tag or "-comment"
+            if tag == "-text":
+                if (content := node.text_content) and not content.isspace():
+                    self._add_run(content.strip(), box)
+            elif tag not in _SKIPPED:
+                has = node.attributes
+                may_hide = "style" in has or "hidden" in has or HIDDEN_MARK in has or tag == "dialog"
+                if not (may_hide and hides(node)):
+                    box = Box(node, tag, box, len(self.runs), len(self.words))
+                    box.heading = heading
+                    if has:
+                        box.take_names(has)
+                    opened.append(box)
+                    if tag in CONTROLS and _holds_value(has):
+                        self._add_run(text(node), box)
+                    node = None if tag in CONTROLS else node.first_child
+                    continue
+            node = node.next
+        self.boxes = [box for box in opened if box.last > box.first] or opened[:1]
+        self.silent = [box for box in opened if box.last == box.first]
+
+    def _add_run(self, content: str, box: Box) -> None:
+        if len(box.own_runs) < 2:  # only whether there is exactly one matters
+            box.own_runs += (len(self.runs),)
+        self.runs.append(content)
+        self.run_starts.append(len(self.words))
+        self.run_boxes.append(box)
+        self.words += words_of(content)
+
+    def _finish(self) -> None:
+        titles = [box for box in self.boxes if box.tag == "h1"]
+        title = self.document.root.css_first("title")
+        stated = set(words_of(title.text())) if title else set()
+        self.title = max(titles, key=lambda box: len(stated.intersection(self.words_in(box))), default=None)
+        """The page's main heading."""
+        for index, box in enumerate(self.boxes):
+            box.index = index
+            if (parent := box.parent) is None:
+                continue
+            if parent.first == box.first and parent.last == box.last:
+                box.top = parent.top
+            # A wrapper of the whole content often has a class such as "has-menu".
+            is_content = (self.title and box.holds(self.title)) or 2 * (box.end - box.start) > len(self.words)
+            if parent.surround or (not is_content and (box.tag in _SURROUND_TAGS or _names_surround(box.names))):
+                box.surround = 1.0
+
+    def words_in(self, box: Box) -> list[str]:
+        return self.words[box.start : box.end]
+
+    def short_run(self, run: int) -> str:
+        """That run's text if it could be a label, else nothing."""
+        if not 0 <= run < len(self.runs) or self.run_starts[run + 1] - self.run_starts[run] > LONGEST_LABEL:
+            return ""
+        return self.runs[run]
+
+    def lead_run(self, box: Box) -> int:
+        """The run just before an element, passing over a lone colon, asterisk or currency sign."""
+        run = box.first - 1
+        is_mark = run > 0 and self.run_starts[run] == box.start and self.runs[run] not in ("", "-", "–", "—")
+        return run - is_mark
+
+    def lead(self, box: Box) -> str:
+        return self.short_run(self.lead_run(box))
+
+    def label(self, box: Box) -> str | None:
+        """The label that the markup gives to an element's text."""
+        key = box.top.node.mem_id
+        if key not in self._labels:
+            chain = box.chain()
+            found = label_of(chain[-1].node) or (label_of(chain[0].node) if len(chain) > 1 else None)
+            own = self.runs[box.first] if box.last == box.first + 1 else ""
+            self._labels[key] = found if found and label_key(found) != label_key(own) else None
+        return self._labels[key]
+
+    def box_of(self, node: Node) -> Box | None:
+        """The node's box; for an option, its select's."""
+        found = self._by_id.get(node.mem_id)
+        if found is None and node.tag in ("option", "optgroup") and node.parent:
+            return self.box_of(node.parent)
+        return found
+
+    def any_box(self, node: Node) -> Box:
+        """The node's box, made now if it is hidden: an attribute can be read from a `<meta>` as well."""
+        if (found := self.box_of(node)) is None:
+            found = self._by_id[node.mem_id] = Box(node, node.tag or "", self.boxes[0], 0, 0)
+            found.take_names(node.attributes)
+        return found
+
+    def offset(self, box: Box) -> int:
+        """How many runs after the main heading an element starts."""
+        return box.first - (self.title.first if self.title else 0)
+
+    @cached_property
+    def _by_id(self) -> dict[int, Box]:
+        return {box.node.mem_id: box for box in (*self.boxes, *self.silent)}
+
+    @cached_property
+    def pieces(self) -> list[Box]:
+        """One element for each distinct stretch of text."""
+        return [box for box in self.boxes if box.top is box and box.parent]
+
+    @cached_property
+    def kinds(self) -> list[int]:
+        """For each box, a number that it shares with those reached through the same tags and classes."""
+        kinds = [0]
+        for box in self.boxes[1:]:
+            kinds.append(hash((kinds[box.parent.index] if box.parent else 0, box.tag, box.classes[:1])))
+        return kinds
+
+    @cached_property
+    def alike(self) -> dict[int, list[Box]]:
+        """The boxes of each kind."""
+        found = defaultdict(list)
+        for box, kind in zip(self.boxes, self.kinds, strict=True):
+            found[kind].append(box)
+        return found
+
+    @cached_property
+    def name_counts(self) -> Counter[str]:
+        return Counter(name for box in self.boxes for name in box.names)
+
+    @cached_property
+    def showing(self) -> dict[tuple[str, ...], list[Box]]:
+        """The pieces that show each value."""
+        found = defaultdict(list)
+        for box in self.pieces:
+            if box.end - box.start <= 100:
+                found[tuple(self.words_in(box))].append(box)
+        return found
+
+
+def _holds_value(attributes: dict[str, str | None]) -> bool:
+    kind = (attributes.get("type") or "").lower()
+    return kind not in _NO_VALUE and (kind not in ("checkbox", "radio") or bool(attributes.get("name")))
+
+
+@lru_cache(20_000)
+def _split_classes(attribute: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """All the classes, and the parts of them that a person chose to say what the element is."""
+    classes = tuple(attribute.split())
+    chosen = (_without_hash(name) for name in classes if not is_styling(name))
+    return classes, tuple(name for name in chosen if name)
+
+
+def _without_hash(name: str) -> str:
+    if not is_generated(name):
+        return name
+    return "-".join(part for part in re.split(r"[-_]+", name)[:-1] if len(part) > 3 and not is_generated(part))
+
+
+@lru_cache(20_000)
+def _names_surround(names: tuple[str, ...]) -> bool:
+    return any(not _SURROUND_WORDS.isdisjoint(tokens(name)) for name in names)

@@ -1,0 +1,184 @@
+"""Decide, for each field of a page, whether its selector is still right, what should replace it, or that nothing can."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from driftkit.document import Document
+from driftkit.extract import Format
+from driftkit.heal.model import Alternative
+from driftkit.heal.onerow.candidates import Candidate
+from driftkit.heal.onerow.choose import Answer, Decision, choose, same_value
+from driftkit.heal.onerow.doubt import Doubt, doubt_of, is_overturned, is_vouched_for
+from driftkit.heal.onerow.explain import rung_of, signals
+from driftkit.heal.onerow.features import Features
+from driftkit.heal.onerow.inquiry import Inquiry
+from driftkit.heal.onerow.model import Asked, Finding, Trace
+from driftkit.heal.onerow.scorer import Weights, score, shipped_weights
+from driftkit.heal.onerow.surroundings import Surroundings, trace_of
+from driftkit.heal.onerow.writing import selector_for
+from driftkit.heal.past import Past
+from driftkit.spec import Selector, Table
+
+HEAL_FROM = 0.7  # Below this probability a person is asked instead. Chosen on held-out folds; see the docs.
+ABSENT_BELOW = 0.3  # An optional field is merely absent if everything on the page together is less likely than this.
+MOST_ALTERNATIVES = 3
+WORTH_OFFERING = 0.02
+PAGES_FOR_PATHS = 3
+
+
+def settle(
+    documents: Sequence[Document],
+    table: Table,
+    asked: Mapping[str, Asked],
+    past: Past,
+    formats: Mapping[str, Format],
+    weights: Weights | None = None,
+) -> dict[str, Finding]:
+    """A finding for each asked field, on pages of one template. `weights` is for cross-validation."""
+    inquiry = Inquiry(documents, table, asked, past, formats)
+    inquiry.identify({name: found for name, found in inquiry.incumbents.items() if _is_trusted(inquiry, name)})
+    hearing = _Hearing(inquiry, weights or shipped_weights())
+    if inquiry.identify(hearing.keys()):  # a healed key names the records, and so the witnesses
+        hearing = _Hearing(inquiry, hearing.weights)
+    return {name: hearing.finding(name) for name in asked}
+
+
+def _is_trusted(inquiry: Inquiry, name: str) -> bool:
+    doubt = doubt_of(inquiry, name) if name in inquiry.table.key else None
+    return doubt is None or doubt.kind == "values"
+
+
+class _Hearing:
+    """The fields in doubt, weighed and assigned together."""
+
+    def __init__(self, inquiry: Inquiry, weights: Weights) -> None:
+        self.inquiry, self.weights = inquiry, weights
+        self.doubts = {name: doubt for name in inquiry.asked if (doubt := doubt_of(inquiry, name))}
+        self.features: dict[str, dict[Candidate, Features]] = inquiry.weigh(list(self.doubts)) if self.doubts else {}
+        scores = {
+            name: {
+                candidate: score(features, weights[inquiry.clues[name].regime]) for candidate, features in row.items()
+            }
+            for name, row in self.features.items()
+        }
+        settled = {name: found for name, found in inquiry.incumbents.items() if name not in self.doubts}
+        self.decisions = choose(scores, settled, inquiry.clues, inquiry.history)
+
+    def keys(self) -> dict[str, Candidate]:
+        found = {name: found for name, found in self.inquiry.incumbents.items() if name not in self.doubts}
+        for name, decision in self.decisions.items():
+            if decision.answer and decision.confidence >= HEAL_FROM:
+                found[name] = decision.answer.candidates[0]
+        return found
+
+    def finding(self, name: str) -> Finding:
+        doubt, incumbent = self.doubts.get(name), self.inquiry.incumbents.get(name)
+        if doubt is None:
+            return self._intact(name)
+        decision = self.decisions[name]
+        answer = decision.answer if decision.confidence >= HEAL_FROM else None
+        if incumbent and doubt.kind in ("values", "markup"):
+            return self._challenged(name, doubt, incumbent, answer)
+        if answer and incumbent and doubt.kind == "label" and incumbent in answer.candidates:
+            if is_vouched_for(self.inquiry.clues[name], incumbent):
+                return self._intact(name)
+            return self._healed(name, doubt, incumbent, self.inquiry.selectors[name])
+        if doubt.kind == "empty" and self._is_absent(name, decision, answer):
+            return self._intact(name)
+        return self._replaced(name, doubt, answer)
+
+    def _challenged(self, name: str, doubt: Doubt, incumbent: Candidate, answer: Answer | None) -> Finding:
+        """The selector matches and no label contradicts it, so it stays unless there is a case against it."""
+        if answer and same_value(answer.candidates[0], incumbent):
+            return self._intact(name)
+        if doubt.kind == "values":
+            overturned = answer and is_overturned(self.inquiry, name, answer.candidates[0])
+            return self._replaced(name, doubt, answer) if overturned else self._intact(name)
+        if is_vouched_for(self.inquiry.clues[name], incumbent) and not self.inquiry.table.fields[name].many:
+            return self._intact(name)
+        decision = self.decisions[name]
+        options = [*decision.others, *([(decision.answer, decision.confidence)] if decision.answer else [])]
+        chance = sum(share for option, share in options if same_value(option.candidates[0], incumbent))
+        return self._intact(name) if answer is None and chance >= ABSENT_BELOW else self._replaced(name, doubt, answer)
+
+    def _is_absent(self, name: str, decision: Decision, answer: Answer | None) -> bool:
+        """Whether an optional field that reads nothing has nothing to read."""
+        clues = self.inquiry.clues[name]
+        if answer:
+            is_blank = not any(clues.read(answer.candidates[0]) or ())
+            return is_blank and all(doubt.kind in ("empty", "values") for doubt in self.doubts.values())
+        redesigned = any(doubt.kind == "broken" for doubt in self.doubts.values())
+        if redesigned and any(clues.known):
+            return False
+        return decision.answer is None and (not redesigned or 1 - decision.confidence < ABSENT_BELOW)
+
+    def _intact(self, name: str) -> Finding:
+        selector, incumbent = self.inquiry.selectors[name], self.inquiry.incumbents.get(name)
+        traces = self.inquiry.asked[name].traces
+        trace = next(iter(traces), None)
+        if selector and incumbent and (name in self.doubts or len(traces) != 1):
+            trace = self._trace(name, incumbent, selector)
+        return Finding(selector, old=selector, label=trace.label if trace else None, trace=trace)
+
+    def _replaced(self, name: str, doubt: Doubt, answer: Answer | None) -> Finding:
+        clues, decision = self.inquiry.clues[name], self.decisions[name]
+        if answer is None:
+            doubtful = decision.answer is not None
+            reason = "no candidate is likely enough" if doubtful else "nothing on the page resembles it"
+        else:
+            reason = "no selector reads the best candidate on every page"
+            for candidate in answer.candidates[:MOST_ALTERNATIVES]:
+                selector = selector_for(clues, candidate)
+                if selector in self.inquiry.asked[name].barred:
+                    reason = "the best candidate was discarded before"
+                    break
+                if selector:
+                    return self._healed(name, doubt, candidate, selector)
+        best = [(decision.answer, decision.confidence)] if decision.answer else []
+        return Finding(
+            None,
+            old=clues.old,
+            cause=doubt.cause,
+            reason=f"{doubt.cause}, and {reason}",
+            confidence=0.0,
+            alternatives=self._alternatives(name, [*best, *decision.others], MOST_ALTERNATIVES),
+        )
+
+    def _healed(self, name: str, doubt: Doubt, candidate: Candidate, selector: Selector | None) -> Finding:
+        clues, decision, features = self.inquiry.clues[name], self.decisions[name], self.features[name][candidate]
+        trace = self._trace(name, candidate, selector) if selector else Trace()
+        return Finding(
+            selector,
+            healed=True,
+            old=clues.old,
+            cause=doubt.cause,
+            rung=rung_of(features),
+            confidence=round(min(decision.confidence, 0.99), 2),
+            signals=tuple(signals(clues, candidate, features, trace.label)),
+            label=trace.label,
+            alternatives=self._alternatives(name, decision.others, 2),
+            trace=trace,
+        )
+
+    def _alternatives(self, name: str, options: Sequence[tuple[Answer, float]], most: int) -> tuple[Alternative, ...]:
+        """The runner-up, and any others with a chance."""
+        found = []
+        for rank, (answer, chance) in enumerate(options[:most]):
+            if rank and chance < WORTH_OFFERING:
+                break
+            candidate = answer.candidates[0]
+            selector = selector_for(self.inquiry.clues[name], candidate)
+            if selector and selector not in self.inquiry.asked[name].barred:
+                label = Surroundings(self.inquiry.sample, candidate.lead).label
+                found.append(Alternative(selector=selector, label=label, score=round(chance, 2)))
+        return tuple(found)
+
+    def _trace(self, name: str, candidate: Candidate, selector: Selector) -> Trace:
+        inquiry, clues = self.inquiry, self.inquiry.clues[name]
+        hint = f"{name} {clues.description}"
+        shown = [(spot, data) for spot, data in zip(candidate.spots, inquiry.data, strict=True) if spot and spot.words]
+        found = [data.holding(spot, clues.field.many, hint) for spot, data in shown[:PAGES_FOR_PATHS]]
+        counts = Counter(path for paths in found for path in paths)
+        paths = [path for path, count in counts.items() if 2 * count > len(found)]
+        nodes = [node for document in inquiry.documents for node in document.select(selector)[:1]]
+        return trace_of(inquiry.sample, candidate, nodes, paths, hint)

@@ -1,0 +1,194 @@
+"""What stands on and around a spot, whichever field is asked about; and the trace that it leaves in memory."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import islice
+from statistics import median
+
+from driftkit.document import Node
+from driftkit.document.visible import BLOCKS
+from driftkit.heal.model import digest
+from driftkit.heal.onerow.candidates import OWN_TEXT, Candidate, Sample, Spot
+from driftkit.heal.onerow.drift import label_digest, mark_of
+from driftkit.heal.onerow.model import Trace
+from driftkit.heal.onerow.outline import LONGEST_LABEL, Box
+from driftkit.heal.words import description_similarity, label_key, stems, tokens
+
+OUTER_LEVELS = 6
+INNER_BOXES = 8
+NEIGHBOUR_RUNS = 80  # to either side: the labels of a record of forty fields
+NEXT_LABEL_RUNS = 8
+ACTS_AS_LABEL = 0.6  # unmarked words before a value are its label if they fit the description this well
+
+
+def stem_digests(words: str) -> tuple[str, ...]:
+    """Too short to give a word away, long enough that two seldom meet by chance."""
+    return tuple(digest(stem)[:4] for stem in stems(words) if not stem.isdigit())
+
+
+class Surroundings:
+    """The labels, names and position of a spot. A group has those of its first member."""
+
+    def __init__(self, sample: Sample, spot: Spot) -> None:
+        self.sample, self.spot, self.outline = sample, spot, spot.outline
+        self.box = box = spot.boxes[0]
+        chain = box.chain() if box.last > box.first else [box]
+        self.tags = tuple(at.tag for at in chain)
+        self.names = tuple(name for at in chain for name in at.names)
+        self.lineage = [*reversed(list(box.top.ancestors())), box.top]
+        self.outer = [at.names for at in self.lineage[-2::-1][:OUTER_LEVELS] if at.tag != "body"]
+        self.inner = chain[-1]
+        if len(spot.boxes) > 1:
+            last = {name for at in spot.boxes[-1].chain() for name in at.names}
+            self.names = tuple(name for name in self.names if name in last)
+
+    @cached_property
+    def label(self) -> str | None:
+        if self.spot.attribute == OWN_TEXT:
+            return self.outline.short_run(self.box.first).rstrip(": ") or None
+        if self.box.last == self.box.first:
+            return None
+        return self.sample.label(self.outline, self.box if len(self.spot.boxes) == 1 else self.spot.anchor)
+
+    @cached_property
+    def inner_label(self) -> str:
+        """A label that is part of the text, as in "Yield: 6" or `<p><b>Yield</b> 6</p>`, or a link's own words."""
+        box, outline = self.box, self.outline
+        if self.spot.attribute in ("href", "src"):
+            shown = " ".join(outline.words_in(box)) or box.node.attributes.get("alt") or ""
+            return shown if len(shown.split()) <= LONGEST_LABEL else ""
+        if self.spot.attribute or len(self.spot.boxes) > 1 or box.last == box.first:
+            return ""
+        head, colon, rest = outline.runs[box.first].partition(":")
+        if not head[:1].isalpha() or len(head.split()) > 3 or not (rest.strip() or box.last > box.first + 1):
+            return ""
+        if colon:
+            return head if not head[-1].isdigit() and not rest.startswith("/") else ""
+        holder = outline.run_boxes[box.first]
+        is_marked = holder.tag in ("dt", "th", "label") or any("label" in name for name in holder.names)
+        is_before_number = outline.runs[box.first + 1][:1].isdigit() and box.end - box.start <= 10
+        return head if is_marked or is_before_number else ""
+
+    @cached_property
+    def lead(self) -> str:
+        return self.outline.lead(self.box)
+
+    @cached_property
+    def trail(self) -> str:
+        """The words just after it within its wrapper: a unit, or a label under the value."""
+        parent, after = self.box.top.parent, self.spot.boxes[-1].last
+        return self.outline.short_run(after) if parent and parent.last == after + 1 else ""
+
+    @cached_property
+    def heading(self) -> str:
+        above = self.box.heading
+        if above is None or above is self.outline.title or above.end - above.start > LONGEST_LABEL:
+            return ""
+        return " ".join(self.outline.words_in(above))
+
+    @cached_property
+    def heading_nearness(self) -> float:
+        return 1 / (1 + max(self.box.first - self.box.heading.last, 0) / 8) if self.box.heading else 0.0
+
+    @cached_property
+    def inner_names(self) -> tuple[str, ...]:
+        inside = islice(self.outline.boxes, self.inner.index + 1, self.inner.index + 1 + INNER_BOXES)
+        return tuple(name for at in inside if self.box.holds(at) for name in at.names)
+
+    @property
+    def all_names(self) -> set[str]:
+        return {*self.names, *(name for names in self.outer for name in names)}
+
+    @cached_property
+    def last_words(self) -> tuple[str, ...]:
+        """The word that each name ends in, which says what the element is: `author-bio` is no author."""
+        return tuple(words[-1] for name in self.names if (words := tokens(name)))
+
+    @cached_property
+    def _alike(self) -> list[Box]:
+        return self.outline.alike[self.outline.kinds[self.inner.index]] if self.inner.index else [self.inner]
+
+    @property
+    def alike(self) -> int:
+        """How many unlabelled elements of its kind there are for each of its own."""
+        return 1 if self.label else max(len(self._alike) // len(self.spot.boxes), 1)
+
+    @property
+    def is_first(self) -> bool:
+        return bool(self.label) or self._alike[0] is self.inner
+
+    @property
+    def is_fragment(self) -> bool:
+        """Whether it is a few inline words in running text."""
+        parent = self.box.top.parent
+        if parent is None or not parent.own_runs or self.box.top.tag in BLOCKS:
+            return False
+        return (parent.end - parent.start) - (self.box.end - self.box.start) > LONGEST_LABEL
+
+    @property
+    def in_link(self) -> bool:
+        return any(at.tag == "a" for at in self.lineage[-4:])
+
+    @cached_property
+    def path(self) -> tuple[str, ...]:
+        return tuple(at.tag for at in self.lineage)
+
+    @cached_property
+    def steps(self) -> tuple[int, ...]:
+        return tuple(at.rank for at in self.lineage)
+
+    def labels_in(self, runs: range) -> list[str]:
+        """The labels of these runs, other than its own, once each."""
+        outline = self.outline
+        boxes = (outline.run_boxes[run] for run in runs if 0 <= run < len(outline.runs))
+        labels = (self.sample.label(outline, box) for box in boxes if box.last - box.first <= 3)
+        return list(dict.fromkeys(label_digest(label) for label in labels if label and label != self.label))
+
+    @cached_property
+    def next_labels(self) -> tuple[str, str]:
+        """Digests of the labels before and after its own, or empty strings."""
+        first, last = self.box.first, self.box.last
+        sides = range(first - 1, first - NEXT_LABEL_RUNS, -1), range(last, last + NEXT_LABEL_RUNS)
+        before, after = (next(iter(self.labels_in(side)), "") for side in sides)
+        return before, after
+
+
+def trace_of(
+    sample: Sample, candidate: Candidate, nodes: Sequence[Node], data_paths: Sequence[str], hint: str
+) -> Trace:
+    """What all the sample pages agree on. `nodes` are the selector's first matches, which later pages are checked by."""
+    spots = [spot for spot in candidate.spots if spot and spot.words] or [candidate.lead]
+    views = [Surroundings(sample, spot) for spot in spots]
+    view = views[0]
+    label = view.label if len({label_key(other.label or "") for other in views}) == 1 else None
+    context = [stem_digests(f"{other.lead} {other.heading} {other.inner_label}") for other in views]
+    neighbours: list[str] = []
+    if label:
+        first, last = view.box.first, view.box.last
+        before, after = (
+            view.labels_in(side) for side in (range(first - NEIGHBOUR_RUNS, first), range(last, last + NEIGHBOUR_RUNS))
+        )
+        neighbours = [*before, "", *after]
+    marks, tags = {mark_of(node) for node in nodes}, {node.tag for node in nodes}
+    shown = view.inner_label or view.lead
+    is_labelled = len(view.spot.boxes) == 1 and (label or description_similarity(hint, shown) >= ACTS_AS_LABEL)
+    return Trace(
+        label=label,
+        label_inside=all(other.inner_label for other in views),
+        context=_shared(context),
+        neighbours=tuple(neighbours),
+        tags=view.tags,
+        attribute=view.spot.attribute,
+        names=_shared([other.names for other in views]),
+        outer_names=_shared([tuple(name for names in other.outer[:3] for name in names) for other in views]),
+        path=view.path,
+        steps=view.steps,
+        offset=median(other.outline.offset(other.box) for other in views),
+        data_paths=tuple(data_paths),
+        mark=marks.pop() if len(marks) == 1 and is_labelled else None,
+        tag=tags.pop() if len(tags) == 1 else None,
+    )
+
+
+def _shared(lists: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+    return tuple(item for item in dict.fromkeys(lists[0]) if all(item in other for other in lists))

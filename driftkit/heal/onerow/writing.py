@@ -1,0 +1,74 @@
+"""Write the selector for a candidate, and check that reading with it gives the candidate's values."""
+
+from math import inf
+
+from driftkit.heal.onerow.candidates import OWN_TEXT, Candidate, Spot
+from driftkit.heal.onerow.clues import Clues
+from driftkit.heal.onerow.outline import Box, words_of
+from driftkit.heal.onerow.surroundings import Surroundings
+from driftkit.heal.selectors import NAMED, Example, priced_selector
+from driftkit.spec import Selector
+
+GOOD_ENOUGH = NAMED + 1  # a price at which the other wrappers of the same text aren't worth trying
+MOST_LEVELS = 4
+
+
+def selector_for(clues: Clues, candidate: Candidate) -> Selector | None:
+    """The best selector among those of the elements that show the candidate's text."""
+    lead = candidate.lead
+    around = Surroundings(clues.sample, lead)
+    label = around.label or (around.heading if clues.field.many else around.lead if clues.told(around.lead) else None)
+    best: tuple[float, Selector] | None = None
+    for level in _levels(clues, lead):
+        examples = [
+            Example(outline.document, None, [_at(box, level).node for box in spot.boxes] if spot else [])
+            for outline, spot in zip(clues.sample.outlines, candidate.spots, strict=True)
+        ]
+        first = _at(lead.boxes[0], level)
+        is_input = first.tag == "input" and first.node.attributes.get("type") not in ("checkbox", "radio")
+        attribute = None if lead.attribute == OWN_TEXT else lead.attribute or ("value" if is_input else None)
+        found = priced_selector(examples, attribute, clues.field.many, label, clues.name, best[0] if best else inf)
+        if found:
+            selector = _of_own_text(found[1]) if lead.attribute == OWN_TEXT else found[1]
+            if _reads(selector, clues, candidate):
+                best = found[0], selector
+        if best and best[0] <= GOOD_ENOUGH:
+            break
+    return best[1] if best else None
+
+
+def _levels(clues: Clues, spot: Spot) -> list[int | None]:
+    """Which of the wrappers to try, the best named first. None is the spot's own boxes, -1 the innermost."""
+    if spot.attribute:
+        return [None]
+    chain = spot.boxes[0].chain()
+    if chain[-1].tag in ("input", "select", "textarea"):
+        return [-1]
+    levels = sorted(
+        range(len(chain)),
+        key=lambda at: (-clues.called.best(chain[at].names), chain[at].tag != "h1", not chain[at].names),
+    )
+    return [*levels[:MOST_LEVELS], *([None] if len(spot.boxes) > 1 else [])]
+
+
+def _at(box: Box, level: int | None) -> Box:
+    if level is None:
+        return box
+    chain = box.chain()
+    return chain[min(level, len(chain) - 1)]
+
+
+def _of_own_text(selector: Selector) -> Selector:
+    return Selector(
+        selector.kind, selector.text + ("::text" if selector.kind == "css" else "/text()[normalize-space()]")
+    )
+
+
+def _reads(selector: Selector, clues: Clues, candidate: Candidate) -> bool:
+    many = clues.field.many
+    for outline, spot in zip(clues.sample.outlines, candidate.spots, strict=True):
+        [value] = outline.document.records(None).column(selector, many).values
+        read = " ".join(value or ()) if many else value or ""
+        if words_of(read) != words_of(" ".join(spot.texts) if spot else ""):
+            return False
+    return True
