@@ -119,9 +119,13 @@ def run_trials(trials: Sequence[Trial], tool: Tool, folder: Path) -> Iterator[Re
             for day in range(QUIET_DAYS):
                 if day:
                     bench[name].advance()
-                work_day(bench, tool, project, list(PORTALS[name].tables))
+                quiet = work_day(bench, tool, project, list(PORTALS[name].tables))
             _copy(project, saved)
             for trial in group:
+                # A tool that stops at everything mustn't pass the adversarial trials by it.
+                if not quiet[trial.table].accepted:
+                    yield Result(trial, "unsettled", f"before any change: {quiet[trial.table].detail}")
+                    continue
                 _copy(saved, project)
                 bench.write_project(project, [name], trial.policy)
                 bench.sites[name] = _after_quiet_days(seed, trial.table)
