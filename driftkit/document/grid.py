@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from driftkit.document.visible import CONTROLS, Node, children, hides, lineage, text
+from driftkit.errors import LimitExceeded
 
 MAX_SPAN = 1000  # the HTML standard's cap on colspan
+MAX_PLACES = 10_000_000  # spans let a small page describe a huge grid
 _TABLE_ROLES = ("table", "grid", "treegrid")
 _CELL_ROLES = ("cell", "gridcell", "columnheader", "rowheader")
 _ROW_INDEXES = ("aria-rowindex", "row-index", "data-rowindex")
@@ -132,11 +134,13 @@ class Grid:
         self._columns: dict[int, int] = {}
         self._inherited: dict[int, list[Node]] = {}
         hanging: list[tuple[Node, int]] = []
-        section = None
+        section, places = None, 0
         for row in self._own_rows():
             if row.parent is not None and row.parent.mem_id != section:
                 section, hanging = row.parent.mem_id, []
             hanging = self._place(row, hanging)
+            if (places := places + len(self._slots[row.mem_id])) > MAX_PLACES:
+                raise LimitExceeded(f"a table's cells span more than {MAX_PLACES:,} places, which is the limit")
             if through is not None and row.mem_id == through.mem_id:
                 break
 

@@ -31,7 +31,7 @@ def format_of(page: Page) -> str:
             if "html" not in label and ("xml" in label or start.startswith("<?xml") or path.endswith(".xml"))
             else "html"
         )
-    if "json" in label or _JSON_START.match(start):
+    if "json" in label or path.endswith(".json") or _JSON_START.match(start):
         return "json"
     if any(kind in label for kind in _SHEET_TYPES) or path.endswith((".csv", ".tsv")):
         return "csv"

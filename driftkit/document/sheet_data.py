@@ -23,11 +23,23 @@ class SheetDocument(JsonDocument):
         super().__init__(page, {title: tables[title][1] for title in self._names})
         self.kind = kind
         self._first = next(iter(self._names), "")
+        columns = [name for names in self._names.values() for name in names]
+        self._exact = {spelling for name in columns for spelling in (name, f'"{name}"')}
+        self._any_case = {name.casefold(): Selector("json", key_text(name)) for name in reversed(columns)}
 
     def _in_sheet(self, selector: Selector) -> Selector:
         if selector.text.lstrip().startswith(("[", "@")):
             return Selector("json", f"{key_text(self._first)} | {selector.text}")
         return selector
+
+    def _as_spelt(self, selector: Selector) -> Selector:
+        """A column is found whatever the case of its name, as in a spreadsheet."""
+        if selector.text in self._exact:
+            return selector
+        return self._any_case.get(selector.text.strip('"').casefold(), selector)
+
+    def _find_texts(self, selector: Selector, record: Any) -> list[str]:
+        return super()._find_texts(self._as_spelt(selector), record)
 
     def _whole(self) -> list[Any]:
         return self.data.get(self._first, [])  # type: ignore[no-any-return]
@@ -39,7 +51,7 @@ class SheetDocument(JsonDocument):
         return super()._find_rows(self._in_sheet(selector))
 
     def _find_items(self, selector: Selector, within: Item) -> list[Item]:
-        find = super()._find_items
+        find, selector = super()._find_items, self._as_spelt(selector)
         if within is not self._top:
             return find(selector, within)
         lines = (line for sheet in within.children[:1] for line in sheet.children)

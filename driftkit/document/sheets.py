@@ -133,7 +133,7 @@ def table_in(lines: Lines, url: str) -> tuple[list[str], list[dict[str, str]]]:
                 f"{url}, row {number}: {len(line)} values under {len(names)} column names. "
                 "A value that holds the delimiter must be in quotes."
             )
-        if any(line) and line != header:
+        if any(cell.strip("-=") for cell in line) and line != header:
             records.append(dict(zip(names, line, strict=False)))
     limits.check_count(url, len(records))
     return names, records

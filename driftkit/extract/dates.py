@@ -56,8 +56,11 @@ class DateReader(Reader):
             and not _ISO.fullmatch(text)
             and isinstance(moment := take_apart(text, locale), Moment)
             and len(moment.numbers[0]) < 3
-            and (moment.month is None or len(moment.numbers[1]) < 3)
+            and moment.month is None
         ]
+        # Beside a month's name, a short year comes first only in languages that spell dates out that way.
+        spelt_out = self._stated or (locale_of(locale).date_formats["long"].pattern if locale else "")
+        self._named_order = "ymd" if _order_in(spelt_out) == "ymd" else "dmy"
 
     def conventions(self) -> list[str]:
         if "%" in self._stated or not self._open:
@@ -98,7 +101,7 @@ class DateReader(Reader):
         moment = take_apart(text, self._locale)
         if isinstance(moment, Unfit):
             return moment
-        day = _calendar_day(moment, order)
+        day = _calendar_day(moment, self._named_order if moment.month else order)
         if isinstance(day, Unfit):
             return day
         local = datetime.combine(day, moment.clock or time())

@@ -17,10 +17,12 @@ NUMBER_TYPES = ("integer", "decimal", "float")
 PRECISION, SCALE = 38, 9
 _THREE_DECIMALS = re.compile(r"(-?\d{1,3}\.\d{3})(%?)")
 _NUMBER = re.compile(
-    r"(?P<before>\D*?)(?P<digits>(?:\d|(?<![^\W\d_])[.,]\d)(?:[.,'’ʼ٫٬،\s]?\d)*)(?:[eE](?P<exponent>[-+−]?\d{1,3}))?"
+    r"(?P<before>\D*?)(?P<digits>(?:\d|(?<![^\W\d_])[.,]\d)(?:[.,'’ʼ٫٬،．，\s]?\d)*)(?:[eE](?P<exponent>[-+−]?\d{1,3}))?"
     r"(?P<after>\D*)"
 )
-_MARKS = str.maketrans({"’": "'", "ʼ": "'", "٫": ".", "٬": "'", "،": ",", **dict.fromkeys("\xa0\u202f\u2009", " ")})
+_MARKS = str.maketrans(
+    {"’": "'", "ʼ": "'", "٫": ".", "٬": "'", "،": ",", "．": ".", "，": ",", **dict.fromkeys("\xa0\u202f\u2009", " ")}
+)
 _WHOLE = re.compile(
     r"\d*|[1-9]\d{0,2}([.,' ])(?:(?:\d{3}\1)*|(?<!\d{3}.)(?:\d\d\1)+)\d{3}"
 )  # plain, in threes, or Indian
@@ -33,6 +35,7 @@ _MAGNITUDE = re.compile(
     r"mill[oó]n\w*|milh\w+|mili[oa]\w+|trillions?|lakhs?|lacs?|crores?|тыс|млн|млрд))(?![^\W\d_])"
 )
 _LOCAL_SYMBOLS = frozenset(("kr", "rs", "rp", "rm", "r", "fr", "sfr", "zł", "kč", "ft", "lei", "s/", "ksh", "tl", "bs"))
+_SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#{3,}")
 _COUNTERS = ("#", "№", "no", "nr", "x", "×")
 _CLEAN = "pick the number out with clean: {regex: ...}"
 
@@ -41,9 +44,8 @@ _CLEAN = "pick the number out with clean: {regex: ...}"
 class Written:
     """A number taken apart, before its decimal mark is known."""
 
-    start: int
     digits: str
-    """With its separators, in ASCII, as long as it is in the text."""
+    """With its separators, in ASCII."""
     exponent: int | None
     negative: bool
     side: str | None
@@ -104,6 +106,8 @@ def _affixes(before: str, after: str, locale: str | None) -> tuple[bool, str | N
 
 @lru_cache(maxsize=16_384)
 def take_apart(text: str, locale: str | None) -> Written | Unfit:
+    if _SHEET_ERROR.fullmatch(text):
+        return Unfit("is a spreadsheet's error value; to read it as null, add it to clean: {map: ...}")
     found = _NUMBER.fullmatch(text) if len(text) <= MAX_VALUE_LENGTH else None
     if found is None:
         several = any(map(str.isdecimal, text[:MAX_VALUE_LENGTH]))
@@ -115,7 +119,7 @@ def take_apart(text: str, locale: str | None) -> Written | Unfit:
     if not digits.isascii():
         digits = "".join(str(unicodedata.decimal(char, char)) for char in digits).translate(_MARKS)
     exponent = int(found["exponent"].replace("−", "-")) if found["exponent"] else None
-    return Written(found.start("digits"), digits, exponent, *affixes)
+    return Written(digits, exponent, *affixes)
 
 
 def unmistakable(stored: str) -> str:

@@ -72,7 +72,7 @@ def is_regular(text: str, kind: str, locale: str | None) -> bool:
     if not isinstance(written, Written):
         return True
     digits = [char for char in text if char.isdecimal()]
-    if written.exponent is not None or len(digits) > _SAFE_DIGITS or max(digits) > "9" or "٫" in text:
+    if written.exponent is not None or len(digits) > _SAFE_DIGITS or max(digits) > "9":
         return False
     places = max(len(parts[1]) if (parts := written.split(mark)) else 0 for mark in ".,")
     return kind == "float" or places <= (SCALE if kind == "decimal" else _ZEROS_SEEN)

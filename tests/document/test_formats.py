@@ -108,6 +108,8 @@ def test_xml_entities_are_never_expanded(load, tmp_path):
     [
         CSV.replace(",", ";").encode("utf-8-sig"),
         CSV.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+        CSV.replace("Net due", "NET DUE"),
+        CSV.replace("A,", "--,--,--\nA,"),
         "sep=|\n" + CSV.replace(",", "|"),
         "Claims, March\nPrinted:,2026-03-01\n\n" + CSV + "\nEnd of report\n",
         "Claims,,\n,,\n" + CSV.replace("B,", ",,\nNo,Net due,Note\nB,"),

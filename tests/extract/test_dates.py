@@ -53,6 +53,10 @@ def test_timestamps_become_instants(values, text):
     ]
 
 
+def test_a_locale_with_iso_numeric_dates_still_reads_the_day_before_a_month_name(values):
+    assert values(["03-SEP-26"], "date", "en_CA") == [date(2026, 9, 3)]
+
+
 def test_noon_and_midnight(values):
     texts = ["May 1, 2026, noon", "May 1, 2026, midnight", "May 1, 2026 12 AM", "May 1, 2026, 4 p.m."]
     assert [moment.hour for moment in values(texts, "timestamp")] == [12, 0, 0, 16]
