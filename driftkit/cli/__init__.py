@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -37,11 +38,11 @@ def create_app() -> typer.Typer:
     return app
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     from driftkit.cli.shell import complain
 
     try:
-        create_app()(prog_name="driftkit")
+        create_app()(arguments, prog_name="driftkit")
     except DriftkitError as error:
         complain(str(error))
         sys.exit(error.exit_code)

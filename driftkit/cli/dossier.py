@@ -11,7 +11,7 @@ from driftkit.review.dossier import Dossier
 _MARKS = {True: ("pass", "green"), False: ("FAIL", "red"), None: ("n/a ", None)}
 
 
-def print_dossier(dossier: Dossier, output: Format) -> None:
+def print_dossier(dossier: Dossier, output: Format, only: Sequence[str] = ()) -> None:
     run, report = dossier.run, dossier.report
     if output is Format.json:
         print_json(
@@ -32,7 +32,8 @@ def print_dossier(dossier: Dossier, output: Format) -> None:
     brief = len(dossier.heals) > 1
     for target, status in (report.targets | report.fields).items():
         heals = [heal for heal in dossier.heals if heal.target == target]
-        if not (heals or status.status == "unresolved" or target in report.assertions):
+        in_question = heals or status.status == "unresolved" or target in report.assertions
+        if not in_question or (only and target not in only):
             continue
         say()
         for heal in heals:

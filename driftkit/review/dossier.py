@@ -70,6 +70,6 @@ def _witnesses(store: Store, table: Table, rows: pa.Table, names: list[str]) -> 
         pairs = zip(keys, before.to_pylist(), rows[name].to_pylist(), strict=True)
         witnesses = [Witness(key, show(old), show(new), old == new) for key, old, new in pairs]
         differing = [each for each in witnesses if not each.same]
-        same = [each for each in witnesses if each.same][: EXAMPLES - min(len(differing), EXAMPLES // 2)]
+        same = [each for each in witnesses if each.same and each.now][: EXAMPLES - min(len(differing), EXAMPLES // 2)]
         found[name] = (*same, *differing[: EXAMPLES - len(same)])
     return found

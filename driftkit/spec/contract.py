@@ -1,6 +1,6 @@
 """A data contract: what must hold for a run's rows before they land."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -41,6 +41,12 @@ class Freshness(Model):
         if self.warn_after and self.error_after and self.warn_after >= self.error_after:
             raise Invalid("the warning would come no sooner than the error; shorten it", "warn_after")
         return self
+
+    def status(self, age: timedelta | None) -> Literal["pass", "warn", "error"]:
+        """`age` is None for a table that has never landed."""
+        if self.error_after and (age is None or age > self.error_after):
+            return "error"
+        return "warn" if self.warn_after and (age is None or age > self.warn_after) else "pass"
 
 
 class RowCount(Model):

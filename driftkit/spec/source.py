@@ -29,7 +29,7 @@ class Healing(Model):
     approve: Approve = "review"
     """`review` holds every first heal for a person; `proven` lands those that witnesses prove."""
     ocr: bool = False
-    """Read labels from a screenshot when the markup has none."""
+    """Read values that are drawn as an image or on a canvas, with local OCR."""
     model: LanguageModel | None = None
     """A model to ask where the other rungs abstain. The gate still judges its answer."""
     facts: bool = False

@@ -42,7 +42,7 @@ def query(
     shown = rows.slice(0, limit or None)
     print_table(rows.column_names, zip(*(column.to_pylist() for column in shown.columns), strict=True))
     cut = f", of which {limit:,} shown; --limit 0 shows all" if shown.num_rows < rows.num_rows else ""
-    typer.echo(f"({plural(rows.num_rows, 'row')}{cut})", err=True)
+    say(f"({plural(rows.num_rows, 'row')}{cut})")
 
 
 def why(
@@ -88,7 +88,7 @@ def why(
     print_table(["field", "value"], [(field, cell(row.get(field))) for field in table.fields])
     say(f"\nRead at {row['_fetched_at']:%Y-%m-%d %H:%M:%S %Z} from {row['_url']}, position {row['_position']}")
     decision = run.decision if run else None
-    say(f"in run {row['_run_id']}" + (f", promoted by {decision.who} {decision.why}".rstrip() if decision else ""))
+    say(f"in run {row['_run_id']}" + (f", promoted by {decision.who}: {decision.why}".rstrip(": ") if decision else ""))
     if not now.num_rows or row.get("_gone_at"):
         say("It has since disappeared from the portal.", "yellow")
     say()

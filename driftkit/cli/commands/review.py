@@ -49,6 +49,7 @@ def list_(output: FormatOption = Format.text, target: TargetOption = None, proje
 @commands.command()
 def show(
     run_id: RunId = None,
+    only: Annotated[list[str] | None, typer.Option(help="Show the evidence for this target only.")] = None,
     output: FormatOption = Format.text,
     target: TargetOption = None,
     project_dir: ProjectDir = None,
@@ -60,7 +61,7 @@ def show(
 
     project = open_project(project_dir)
     with open_store(project, target, read_only=True) as store:
-        print_dossier(dossier(project, store, held_run(store, run_id)), output)
+        print_dossier(dossier(project, store, held_run(store, run_id)), output, only or ())
 
 
 @commands.command()
