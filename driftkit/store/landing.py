@@ -23,7 +23,7 @@ from driftkit.store.sweeps import NEVER, Sweep, first_sweep, within
 class Landed:
     change: Change
     vacated: frozenset[str]
-    """Pages that lost rows. Unless this run read them, an unchanged body no longer means that the table has its rows."""
+    """Pages that lost rows. Unless this run read them, they can no longer be skipped as unchanged."""
 
 
 def as_gone(rows: pa.Table, at: Any, heal_ids: Sequence[str]) -> pa.Table:

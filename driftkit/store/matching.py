@@ -6,10 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from driftkit.store.stack import NONE, Mask, Numbers, Stack, mask, numbers
 
 ColumnOf = Callable[[str], pa.ChunkedArray]
+
+PART_ROWS = 200_000
+"""Arrow's hash tables take some 150 bytes a value, so a long column is numbered in parts of about this size."""
+
+MOST_PARTS = 23
+"""Sums of bytes take too few values to fill more parts evenly."""
 
 
 def comparable(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -37,15 +44,36 @@ def same(left: pa.ChunkedArray, right: pa.ChunkedArray) -> Mask:
     return equal
 
 
-def _encoded(column: pa.ChunkedArray | pa.Array) -> tuple[Numbers, pa.Array]:
-    whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-    encoded = pc.dictionary_encode(whole, null_encoding="encode")
-    return numbers(encoded.indices), encoded.dictionary
+def _parts(column: pa.ChunkedArray, count: int) -> NDArray[np.uint8]:
+    """A number below `count` for each value, the same for equal values: from the sum of its bytes."""
+    sums = [np.zeros(0, np.uint8)]
+    for chunk in filter(len, column.chunks):
+        start, stop = chunk.offset, chunk.offset + len(chunk)
+        content = np.frombuffer(chunk.buffers()[-1] or b"", np.uint8)
+        if pa.types.is_large_string(chunk.type):
+            edges = np.frombuffer(chunk.buffers()[1], np.int64)[start : stop + 1]
+        else:
+            edges = np.arange(start, stop + 1) * chunk.type.byte_width
+        totals = np.concatenate([np.zeros(1, np.uint8), np.cumsum(content[edges[0] : edges[-1]], dtype=np.uint8)])
+        sums.append(np.diff(totals[edges - edges[0]]) * mask(chunk.is_valid()))
+    return (np.concatenate(sums) % count).astype(np.uint8)
 
 
-def _looked_up(column: pa.ChunkedArray | pa.Array, dictionary: pa.Array) -> tuple[Mask, Numbers]:
-    codes = pc.index_in(column, dictionary)
-    return mask(codes.is_valid()), numbers(codes.drop_null())
+def _coded(ours: pa.ChunkedArray, theirs: pa.ChunkedArray) -> tuple[Numbers, int, Numbers]:
+    """Number our distinct values. Gives our codes, how many there are, and their codes, with -1 for a value we lack."""
+    # An odd number of parts, since decimals and times often end in zero bits.
+    count = 1 if pa.types.is_boolean(ours.type) else min(len(ours) // PART_ROWS, MOST_PARTS) | 1
+    our_codes, their_codes, distinct = np.empty(len(ours), np.int64), np.empty(len(theirs), np.int64), 0
+    parts = (_parts(ours, count), _parts(theirs, count)) if count > 1 else None
+    for part in range(count):
+        mine, yours = (parts[0] == part, parts[1] == part) if parts else (slice(None), slice(None))
+        encoded = pc.dictionary_encode((ours.filter(mine) if parts else ours).combine_chunks(), null_encoding="encode")
+        our_codes[mine] = numbers(encoded.indices) + distinct
+        if len(theirs):
+            found = numbers(pc.index_in(theirs.filter(yours) if parts else theirs, encoded.dictionary).fill_null(-1))
+            their_codes[yours] = np.where(found < 0, -1, found + distinct)
+        distinct += len(encoded.dictionary)
+    return our_codes, distinct, their_codes
 
 
 @dataclass(frozen=True)
@@ -65,24 +93,20 @@ def group(incoming: ColumnOf, count: int, stored: Stack, places: Numbers, names:
     if not count or not names:
         return Groups(np.arange(count), count, NONE, NONE)
     for index, name in enumerate(names):
-        if index and distinct == count and not len(places):
-            break
-        column = comparable(incoming(name))
-        theirs = comparable(stored.column(name, places)) if len(places) else column.slice(0, 0)
         if index and distinct == count:
-            # Each code is one row by now (the row of its own number), so comparing will do.
-            found = same(theirs, column.take(stored_codes))
-            places, stored_codes = places[found], stored_codes[found]
-            continue
-        ours, dictionary = _encoded(column)
-        found, their_codes = _looked_up(theirs, dictionary) if len(places) else (np.zeros(0, bool), NONE)
-        places = places[found]
+            # Each code is one row by now, so comparing will do.
+            row_of = np.empty(count, np.int64)
+            row_of[codes] = np.arange(count)
+            found = ~differing(incoming, stored, places, row_of[stored_codes], names[index:])
+            return Groups(codes, distinct, places[found], stored_codes[found])
+        column = comparable(incoming(name))
+        ours, size, theirs = _coded(
+            column, comparable(stored.column(name, places)) if len(places) else column.slice(0, 0)
+        )
         if index:
-            their_pairs = stored_codes[found] * len(dictionary) + their_codes
-            ours, dictionary = _encoded(pa.array(codes * len(dictionary) + ours))
-            found, their_codes = _looked_up(pa.array(their_pairs), dictionary)
-            places = places[found]
-        codes, distinct, stored_codes = ours, len(dictionary), their_codes
+            their_pairs = np.where(theirs < 0, -1, stored_codes * size + theirs)
+            ours, size, theirs = _coded(pa.chunked_array([codes * size + ours]), pa.chunked_array([their_pairs]))
+        codes, distinct, places, stored_codes = ours, size, places[theirs >= 0], theirs[theirs >= 0]
     return Groups(codes, distinct, places, stored_codes)
 
 
@@ -122,11 +146,13 @@ def pair(groups: Groups, wanted: Mask) -> Pairs:
 
 def differing(incoming: ColumnOf, stored: Stack, places: Numbers, rows: Numbers, names: Sequence[str]) -> Mask:
     """Which pairs differ in any of these columns."""
-    alike = np.arange(len(places))
+    differs = np.zeros(len(places), bool)
     for name in names:
-        if len(alike):
-            theirs = comparable(stored.column(name, places[alike]))
-            alike = alike[same(theirs, comparable(incoming(name)).take(rows[alike]))]
-    differs = np.ones(len(places), bool)
-    differs[alike] = False
+        if differs.all():
+            break
+        alike, start = np.flatnonzero(~differs), 0
+        ours = comparable(incoming(name)).combine_chunks()
+        for piece in stored.pieces(places[alike], [name]):
+            pairs = alike[start : (start := start + piece.num_rows)]
+            differs[pairs] = ~same(comparable(piece[0]), ours.take(rows[pairs]))
     return differs

@@ -201,7 +201,7 @@ class Store(Log):
         messages: Sequence[Message] = (),
         teach: Teach | None = None,
     ) -> Change:
-        """Record a run of any status, whole or not at all. A landed run's rows go to the table, a held one's to quarantine.
+        """Record a run, whole or not at all. A landed run's rows go to the table, a held one's to quarantine.
 
         `rows` has the fields, `_url`, `_position`, and optionally `_fetched_at`, `_heal_ids`, `_window_start` and
         `_window_end`. Any other column but `_layout` is kept as data.

@@ -55,7 +55,7 @@ class Committer:
         self._turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def apply(self, table_id: str, prepare: Callable[[Edit], Record[Result]]) -> Result:
-        """Prepare an edit with no lock on the state, and commit it if the table is still as it was. Else start again."""
+        """Prepare an edit with no lock on the state, and commit it if the table is unchanged. Else start again."""
         self._state.require_writable()
         with self._turns.setdefault(table_id, threading.Lock()):
             while True:

@@ -24,7 +24,7 @@ STORAGE_VERSION = "v1.0.0"
 
 @dataclass(frozen=True)
 class Stamp:
-    """What a file that we built holds. It is named after the file's digest, so a file without one isn't as we left it."""
+    """What a file that we built holds. It is named after the file's digest, so an edited file has none."""
 
     basis: str = ""
     views: dict[str, str] = field(default_factory=dict)
@@ -102,7 +102,8 @@ class ViewFile:
         try:
             with duckdb.connect(config={"threads": 1}) as connection:
                 connection.execute(
-                    f"attach {views.literal(str(path))} as warehouse (type duckdb, storage_version '{STORAGE_VERSION}');"
+                    f"attach {views.literal(str(path))} as warehouse "
+                    f"(type duckdb, storage_version '{STORAGE_VERSION}');"
                     "use warehouse; detach memory; begin;"
                 )
                 for statement in statements:

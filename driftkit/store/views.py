@@ -44,7 +44,8 @@ def _current(files: Files, manifest: Manifest) -> str:
     whole = [files.path(segment.name) for segment in manifest.current if not segment.dead]
     parts = [f"{select} {_scan(whole)}"] if whole else []
     parts += [
-        f"{select} {_scan([files.path(segment.name)])} anti join {_scan([files.path(segment.dead)])} using (_slot)"
+        f"{select} {_scan([files.path(segment.name)])} as stored "
+        f"anti join {_scan([files.path(segment.dead)])} as dead on stored._slot = dead._slot"
         for segment in manifest.current
         if segment.dead
     ]

@@ -3,15 +3,18 @@
 Use them from a conftest.py: `from support.servers import bucket, database, postgresql, s3`.
 """
 
+import http.client
+import importlib.util
 import os
 import secrets
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -19,9 +22,9 @@ import pytest
 START_SECONDS = 90
 
 
-def free_ports(count):
-    with ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 @contextmanager
@@ -53,7 +56,7 @@ def postgresql():
     if not initdb:
         pytest.skip("PostgreSQL isn't installed (no initdb on PATH)")
     psycopg = pytest.importorskip("psycopg")
-    (port,) = free_ports(1)
+    port = free_port()
     url = f"postgresql://tests@127.0.0.1:{port}"
     # It refuses to run as root.
     user = {"user": "nobody"} if os.geteuid() == 0 else {}
@@ -91,31 +94,22 @@ def database(postgresql):
 
 @pytest.fixture(scope="session")
 def s3():
-    """The query string that reaches a SeaweedFS server with a bucket called `tests`. Its keys are in the environment."""
-    if not shutil.which("weed"):
-        pytest.skip("no S3 server is installed (SeaweedFS's `weed` isn't on PATH)")
-    from pyarrow import fs
-
-    ports = free_ports(8)
-    names = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
-    query = f"region=us-east-1&scheme=http&endpoint_override=127.0.0.1:{ports[0]}"
+    """The query string that reaches moto's S3 server, with a bucket `tests`. Its keys are in the environment."""
+    if not all(map(importlib.util.find_spec, ("moto", "flask", "flask_cors"))):
+        pytest.skip("no S3 server is installed (pip install 'moto[s3]' flask flask-cors)")
+    port = free_port()
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         patch.setenv("AWS_ACCESS_KEY_ID", "tests")
         patch.setenv("AWS_SECRET_ACCESS_KEY", secrets.token_hex(16))
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
-        def ready():
-            socket.create_connection(("127.0.0.1", ports[0])).close()
-            system, _ = fs.FileSystem.from_uri(f"s3://tests?{query}&allow_bucket_creation=true")
-            system.create_dir("tests")
-            with system.open_output_stream("tests/ready") as file:
-                file.write(b"yes")
+        def create_bucket():
+            with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+                connection.request("PUT", "/tests")
+                assert connection.getresponse().status == 200
 
-        server = ["weed", "server", "-s3", f"-dir={folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"]
-        server += [f"-{name}={port}" for name, port in zip(names, ports, strict=True)]
-        server += ["-master.volumeSizeLimitMB=64", "-volume.max=100"]
-        with serving(server, folder, ready):
-            yield query
+        with serving([sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)], folder, create_bucket):
+            yield f"region=us-east-1&scheme=http&endpoint_override=127.0.0.1:{port}"
 
 
 @pytest.fixture
