@@ -63,7 +63,7 @@ class Draft:
             elif rows == segment.live:
                 kept.append(segment)
             else:
-                slots = pa.table({"_slot": np.flatnonzero(~flags[segment.name])})
+                slots = pa.table({"_dead": np.flatnonzero(~flags[segment.name])})
                 dead = self.write("dead", slots.schema, [slots])
                 kept.append(segment.model_copy(update={"dead": dead.name, "dead_rows": dead.rows}))
         moved = np.zeros(old.size, bool)

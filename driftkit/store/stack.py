@@ -141,7 +141,7 @@ class Stack:
         for start, segment in zip(self.starts, self.segments, strict=False):
             if segment.dead:
                 with explained(segment.dead), pq.ParquetFile(self._files.path(segment.dead)) as file:
-                    alive[start + numbers(file.read(use_threads=False)["_slot"])] = False
+                    alive[start + numbers(file.read(use_threads=False)["_dead"])] = False
         return alive
 
     def pieces(self, places: Numbers | None = None, names: Sequence[str] | None = None) -> Iterator[pa.Table]:

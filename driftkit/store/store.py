@@ -119,6 +119,7 @@ class Store(Log):
     def _edits(self) -> Committer:
         from driftkit.store.transaction import Committer
 
+        self._state.require_writable()
         with self._lock:
             self._committer = self._committer or Committer(self._state, self._files, self._clock)
             return self._committer

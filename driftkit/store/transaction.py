@@ -56,7 +56,6 @@ class Committer:
 
     def apply(self, table_id: str, prepare: Callable[[Edit], Record[Result]]) -> Result:
         """Prepare an edit with no lock on the state, and commit it if the table is unchanged. Else start again."""
-        self._state.require_writable()
         with self._turns.setdefault(table_id, threading.Lock()):
             while True:
                 with suppress(_Overtaken):

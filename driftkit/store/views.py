@@ -45,7 +45,7 @@ def _current(files: Files, manifest: Manifest) -> str:
     parts = [f"{select} {_scan(whole)}"] if whole else []
     parts += [
         f"{select} {_scan([files.path(segment.name)])} as stored "
-        f"anti join {_scan([files.path(segment.dead)])} as dead on stored._slot = dead._slot"
+        f"anti join {_scan([files.path(segment.dead)])} as dead on stored._slot = dead._dead"
         for segment in manifest.current
         if segment.dead
     ]
