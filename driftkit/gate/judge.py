@@ -11,7 +11,7 @@ from driftkit.gate.finding import Finding, Outcome
 from driftkit.gate.history import Lesson, Observation, Support
 from driftkit.gate.proof import field_lacks, rows_lack
 from driftkit.gate.records import Coverage, coverage, fullest_page, records
-from driftkit.gate.related import learnt_relations, related
+from driftkit.gate.related import echoed, learnt_relations, related
 from driftkit.gate.shifts import likeness, quantiles, shift
 from driftkit.gate.witnesses import Testimony
 from driftkit.heal import ROWS, Heal
@@ -39,6 +39,7 @@ def judge(case: Case) -> Verdict:
             blanks(reading, testimony),
             *(() if testimony.confirms else likeness(reading)),
             *related(reading, relations, testimonies),
+            echoed(reading),
             shifted,
             _format(testimony),
         ]

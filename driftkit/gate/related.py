@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from urllib.parse import unquote
 
-from driftkit.gate.batch import Columns, Reading
+from driftkit.gate.batch import Columns, Reading, plain
 from driftkit.gate.case import Case
 from driftkit.gate.finding import Finding, Outcome, count
 from driftkit.gate.witnesses import FEW, Testimony
@@ -34,6 +35,29 @@ def related(reading: Reading, relations: Mapping[Relation, int], everyone: Seque
             if not any(suspect is reading for suspect in blamed):
                 finding = replace(finding, outcome=Outcome.UNKNOWN)
         yield finding
+
+
+def echoed(reading: Reading) -> Finding | None:
+    """A value that always stood in its page's address, or in the parent's key, says which record the page is about."""
+    now, past, name = reading.batch.sample, reading.past, reading.name
+    if not reading.has_past or reading.field.type not in ("string", "integer") or len(past.distinct(name)) < FEW:
+        return None
+    inputs = [each for each in now.rows.schema.names if each not in reading.case.table.fields and each[0] != "_"]
+    for source in ("_url", *inputs):
+        if source not in now or source not in past or _strangers(past, name, source):
+            continue
+        where = "its page's address" if source == "_url" else source
+        if strangers := _strangers(now, name, source):
+            enough = strangers >= BROKEN_SHARE * len(now) or len(past.distinct(name)) >= MIN_SUPPORT
+            detail = f"it was always part of {where}, and in {strangers:,} of {count(len(now), 'row')} it now isn't"
+            return Finding("relation", Outcome.DOUBT if enough else Outcome.UNKNOWN, detail)
+        return Finding("relation", Outcome.PASS, f"it is part of {where}, as it always was")
+    return None
+
+
+def _strangers(rows: Columns, name: str, source: str) -> int:
+    pairs = zip(rows[name], rows.rows[source].to_pylist(), strict=True)
+    return sum(plain(value) not in plain(unquote(str(whole))) and value not in str(whole) for value, whole in pairs)
 
 
 def _kept(reading: Reading, relation: Relation, support: int) -> Finding | None:

@@ -44,7 +44,13 @@ def likeness(reading: Reading) -> Iterator[Finding]:
     now, past = (side.rows[reading.name].drop_null() for side in (reading.batch.sample, reading.past))
     if min(len(now), len(past)) < FEW or is_list(now):
         return
-    found = _copies(reading) or _changed_places(reading, now, past) or _rescaled(now, past) or _reshaped(now, past)
+    found = (
+        _copies(reading)
+        or _changed_places(reading, now, past)
+        or _rescaled(now, past)
+        or _coarser(now, past)
+        or _reshaped(now, past)
+    )
     if found:
         yield found
     elif reading.heal:
@@ -130,6 +136,19 @@ def _rescaled(now: pa.ChunkedArray, past: pa.ChunkedArray) -> Finding | None:
         return None
     words = f"about {np.exp(abs(jump)):,.0f} times {'larger' if jump > 0 else 'smaller'}"
     return Finding("unit", Outcome.DOUBT, f"its values are {words} than those that landed; has the unit changed?")
+
+
+def _coarser(now: pa.ChunkedArray, past: pa.ChunkedArray) -> Finding | None:
+    """Amounts that have lost their cents, or timestamps their time of day."""
+    if not scale_of(now.type):
+        return None
+    new, old = (np.unique(present(numbers(side))) for side in (now, past))
+    fine = int((old % 1 != 0).sum())
+    if (new % 1 != 0).any() or (1 - fine / (len(old) + 1)) ** len(new) >= RARE / 10:
+        return None
+    part = "decimals" if scale_of(now.type) == "number" else "a time of day"
+    detail = f"none of {count(len(now), 'value')} has {part}, where {fine / len(old):.0%} of landed values do"
+    return Finding("precision", Outcome.DOUBT, detail)
 
 
 def _reshaped(now: pa.ChunkedArray, past: pa.ChunkedArray) -> Finding | None:

@@ -235,3 +235,20 @@ def test_a_neighbour_that_mostly_agrees_is_noticed_in_a_field_that_never_changes
 def test_six_rows_with_no_key_in_common_still_show_a_swap(pair):
     ledger = Ledger(6, turnover=1).after(1)
     assert pair[0] in objections(ledger.judge(swapped(ledger.next_day(), *pair)))
+
+
+def test_amounts_that_lost_their_decimals_hold_the_run():
+    ledger = Ledger(turnover=1).after(1)
+    rows = [row | {"billed": round(row["billed"], 0)} for row in ledger.next_day()]
+    assert "billed: none of 40 values has decimals" in objections(ledger.judge(rows))
+
+
+@pytest.mark.parametrize(("offset", "held"), [(0, False), (50, True)])
+def test_a_page_must_still_show_the_record_that_its_address_names(offset, held):
+    def pages(numbers, offset=0):
+        rows = [{"no": f"CL-{n + offset}", "_url": f"http://portal.test/CL-{n}", "_position": 0} for n in numbers]
+        return pa.Table.from_pylist(rows)
+
+    table = table_from({"navigate": {"start": "/"}, "key": ["no"], "fields": {"no": {"describe": "the number"}}})
+    verdict = judge(Case(table=table, rows=pages(range(110, 115), offset), past=KnownRows(pages(range(100, 105)))))
+    assert ("address" in objections(verdict)) is held
