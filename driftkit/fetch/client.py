@@ -108,7 +108,7 @@ class Client:
             raise GuardedPage(page.url, kind)
         if (page.status == 401 or kind == "login") and not login:
             raise SessionExpired(f"{page.url} {answered(page.status)}")
-        raise BadStatus(page.url, page.status, "A crawl with a page missing is not landed.")
+        raise BadStatus(page.url, page.status, shown(page.final_url) if page.final_url else None)
 
     def check_transient(self, page: Page, retry_after: str | None, pacer: Pacer) -> None:
         """Raise Transient if trying again may help. Retry-After holds back the whole origin."""

@@ -12,13 +12,14 @@ class FetchFailed(RunFailed):
 
 
 class BadStatus(FetchFailed):
-    def __init__(self, url: str, status: int, advice: str = "") -> None:
-        super().__init__(url, status, advice)
-        self.url, self.status = url, status
+    def __init__(self, url: str, status: int, ended_at: str | None = None) -> None:
+        super().__init__(url, status, ended_at)
+        self.url, self.status, self.ended_at = url, status, ended_at
 
     def __str__(self) -> str:
-        url, status, advice = self.args
-        return f"{url} {answered(status)}. {advice}".strip()
+        url, status, ended_at = self.args
+        detour = f" redirects to {ended_at}, which" if ended_at else ""
+        return f"{url}{detour} {answered(status)}."
 
 
 class LeftScope(OutOfScope):

@@ -9,7 +9,7 @@ from driftkit.access import Clock, LoginFailed, origin_of, shown
 from driftkit.document import Document, Node, Page, is_hidden, lineage, parse, text
 from driftkit.fetch.client import Client, parse_url
 from driftkit.fetch.engine import Element, Engine, Tab
-from driftkit.fetch.errors import BadStatus, SessionExpired
+from driftkit.fetch.errors import GONE, BadStatus, SessionExpired
 from driftkit.fetch.forms import kind, option_of
 from driftkit.fetch.refusals import stop_if_captcha
 from driftkit.fetch.request import Request
@@ -42,7 +42,12 @@ async def log_in(form: FormLogin, engine: Engine, client: Client) -> None:
             _check_page(form, document, inputs, unsent, client)
             if form.totp and form.totp.field in inputs:
                 values[form.totp.field] = _code(seed, client.clock)
-            document = await _send(tab, document, inputs, values, client)
+            try:
+                document = await _send(tab, document, inputs, values, client)
+            except BadStatus as error:
+                if error.status in GONE and error.ended_at:
+                    return  # sent on to a home page that doesn't exist; the first page of data will tell
+                raise
             unsent = [name for name in unsent if name not in inputs]
         if engine.live:
             document = await _settled(tab, form)

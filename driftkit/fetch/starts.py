@@ -1,7 +1,5 @@
 """Every place where a table's crawl begins: its start URLs, for each value and date window."""
 
-import csv
-import io
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,6 +8,8 @@ from datetime import date
 from itertools import product
 from pathlib import Path
 
+from driftkit.document import collapse
+from driftkit.document.sheets import csv_lines, table_in
 from driftkit.errors import LimitExceeded
 from driftkit.fetch.bodies import check_size
 from driftkit.fetch.errors import FetchFailed
@@ -83,42 +83,28 @@ def _axes(navigate: Navigate, plan: Plan, root: Path, today: date) -> list[Seque
 
 def _csv_values(root: Path, file: str, columns: Mapping[str, str]) -> list[Values]:
     """The distinct rows of the named columns. Values stay text, so leading zeros survive."""
-    header, *rows = _read_csv(root, file) or [[]]
-    names = [name.casefold() for name in header]
-    for column in columns.values():
-        if names.count(column.casefold()) != 1:
-            raise FetchFailed(f"{file} needs exactly one column named {column}; its header has: {', '.join(header)}")
-    indexes = [names.index(column.casefold()) for column in columns.values()]
+    header, records = table_in(csv_lines(_read_text(root, file), file), file)
+    spellings = {name.casefold(): name for name in header}
+    if absent := [column for column in columns.values() if column.casefold() not in spellings]:
+        raise FetchFailed(f"{file} has no column named {absent[0]}. Its columns: {', '.join(header) or 'none'}")
     chosen: dict[tuple[str, ...], None] = {}
-    for number, row in enumerate(rows, 2):
-        if any(row[len(header) :]):
-            raise FetchFailed(f"{file}: row {number} has more cells than the header. Quote values with commas.")
-        cells = tuple(row[index] if index < len(row) else "" for index in indexes)
-        if any(row) and not all(cells):
-            raise FetchFailed(f"{file}: row {number} has no {list(columns.values())[cells.index('')]}.")
-        if any(cells):
-            chosen[cells] = None
+    for number, record in enumerate(records, 1):
+        cells = tuple(collapse(record.get(spellings[column.casefold()], "")) for column in columns.values())
+        if not all(cells):
+            raise FetchFailed(f"{file}: row {number} below the header has no {[*columns.values()][cells.index('')]}.")
+        chosen[cells] = None
     if not chosen:
         raise FetchFailed(f"{file} has no values under {', '.join(columns.values())}.")
     return [dict(zip(columns, cells, strict=True)) for cells in chosen]
 
 
-def _read_csv(root: Path, file: str) -> list[list[str]]:
+def _read_text(root: Path, file: str) -> str:
     path = (root / file).resolve()
     if not path.is_relative_to(root.resolve()) or not path.is_file():
         raise FetchFailed(f"for_each reads {file}, which is not a file in the project.")
     check_size(path.stat().st_size, file)
     saved = path.read_bytes()
     try:
-        content = saved.decode(json.detect_encoding(saved)).lstrip("\r\n")
+        return saved.decode(json.detect_encoding(saved))
     except UnicodeDecodeError:
         raise FetchFailed(f"{file} is not UTF-8. Save it as CSV UTF-8.") from None
-    first = next(iter(content.splitlines()), "")
-    delimiter = max(",;\t", key=first.count)
-    if first == f"sep={delimiter}":
-        content = content.removeprefix(first).lstrip("\r\n")
-    try:
-        rows = csv.reader(io.StringIO(content, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
-        return [[cell.strip() for cell in row] for row in rows]
-    except csv.Error as error:
-        raise FetchFailed(f"{file} is not valid CSV: {error}.") from None

@@ -90,6 +90,12 @@ def test_requests_in_flight_do_not_spoil_a_new_login(crawl, site):
     assert portal.attempts == 2
 
 
+def test_a_login_that_leads_to_a_missing_home_page_still_counts(crawl, site):
+    Portal(site)
+    del site.routes["/home"]
+    assert crawl("/p?1", auth={"form": LOGIN}, environ=ENVIRON).rows == ["1"]
+
+
 def test_a_login_is_not_repeated_after_a_server_error(crawl, site):
     site.routes["/login"] = [FORM.format(""), (503, HTML, "")]
     with pytest.raises(Exception, match="503"):

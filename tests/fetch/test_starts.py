@@ -3,6 +3,7 @@ from datetime import date
 
 import pytest
 
+from driftkit.errors import RunFailed
 from driftkit.fetch import FetchFailed, Plan, windows
 from driftkit.fetch.templates import expand
 from driftkit.spec import table_from
@@ -47,7 +48,8 @@ def test_values_are_encoded_and_handed_on_with_the_page(crawl, site):
         b"id,state\n007,CA\n008,NY\n007,CA\n",
         b'\xef\xbb\xbfID ; State\r\n"007"; CA\r\n\r\n008;NY\r\n;\r\n',
         "id\tstate\r\n007\tCA\r\n008\tNY".encode("utf-16"),
-        b"sep=;\rid;state\r007;CA\r008;NY\r",
+        b"sep=;\r\nid;state\r\n007;CA\r\n008;NY\r\n",
+        b"Providers,\n,\nid,state\n007,CA\n008,NY\n",
     ],
 )
 def test_columns_of_one_csv_file_advance_together(crawl, site, tmp_path, saved):
@@ -64,14 +66,14 @@ def test_columns_of_one_csv_file_advance_together(crawl, site, tmp_path, saved):
     [
         (b"name\nx", "column named id"),
         (b"id\n", "no values"),
-        (b"id\n1,5", "more cells"),
+        (b"id\n1\n2\n1,5", "2 values under 1"),
         (b"id\nM\xfcller", "not UTF-8"),
-        (b"id,x\n,1", "row 2 has no id"),
+        (b"id,x\n,1", "header has no id"),
     ],
 )
 def test_a_csv_file_that_cannot_be_used_says_why(crawl, tmp_path, saved, says):
     (tmp_path / "ids.csv").write_bytes(saved)
-    with pytest.raises(FetchFailed, match=says):
+    with pytest.raises(RunFailed, match=says):
         crawl({"start": "/s?{id}", "for_each": {"id": {"csv": "ids.csv"}}})
 
 
