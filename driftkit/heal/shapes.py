@@ -5,9 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 LONGEST_SHAPE = 12  # beyond this many runs a text is prose, and only its length tells anything
+SENTENCE = 4  # words from which a text is free text, whatever digits and commas it also has
+LONGEST_LINE = 160
 MOST_SHAPES = 8  # enough for a column's common forms; the rest is noise
 
 _RUN = re.compile(r"(\d+)|([^\W\d_]+(?:[ '’-][^\W\d_]+)*)|(\s+)|(.)", re.DOTALL)
+_WORD = re.compile(r"[^\W\d_]{2,}(?:\s|$)")
 _URL = re.compile(r"(?:https?:)?//\S+$|/\S+$")
 _GROUPED = re.compile(r"9(?:[,.' ]9)+")
 
@@ -16,14 +19,16 @@ def shape_of(text: str) -> str:
     """Digits become 9, words a, capitals A: "CL1957" is "A9", "$1,200.00" is "$9,9.9", "Ann Lee" is "a a"."""
     if _URL.match(text):
         return "url"
+    if len(_WORD.findall(text[:200])) >= SENTENCE:
+        return "a a a" if len(text) <= LONGEST_LINE else "prose"
     parts = []
     for digits, words, space, other in _RUN.findall(text[:200]):
         if words:
             spaces = words.count(" ")
-            parts.append("a a a" if spaces > 3 else "a a" if spaces else "A" if words.isupper() else "a")
+            parts.append("a a" if spaces else "A" if words.isupper() else "a")
         else:
             parts.append("9" if digits else " " if space else other)
-    return "prose" if len(parts) > LONGEST_SHAPE or len(text) > 120 else "".join(parts)
+    return "prose" if len(parts) > LONGEST_SHAPE else "".join(parts)
 
 
 def shapes_of(texts: Iterable[str]) -> dict[str, float]:

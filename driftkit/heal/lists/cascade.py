@@ -12,7 +12,7 @@ from driftkit.heal.lists.doubts import Doubt, incumbent_of, rows_doubt
 from driftkit.heal.lists.labels import Labels
 from driftkit.heal.lists.precedent import Series
 from driftkit.heal.lists.records import Group, groups_on, promise, selector_of, setting
-from driftkit.heal.lists.rows import are_alike, build_of
+from driftkit.heal.lists.rows import are_alike, build_of, is_banner, odd_rows
 from driftkit.heal.lists.sheet import Sheet
 from driftkit.heal.lists.solution import MARGIN, Solution, confidence_of
 from driftkit.heal.lists.witnesses import AGREES, find_witnesses
@@ -114,9 +114,11 @@ def _has_lost_fields(solution: Solution) -> bool:
 
 
 def _rows_on(document: Document, selector: Selector, brief: Brief) -> Sequence[Node]:
-    """The rows that reading would keep. The fields' own selectors tell a group's title from a record."""
-    fields = {name: next(iter(brief.selectors_of(name)), None) for name in brief.fields}
-    return read(document, brief.table, Selectors(selector, fields)).rows
+    """The rows that reading would keep. It leaves out a group's title only where the fields' selectors work."""
+    rows = read(document, brief.table, Selectors(selector, {})).rows
+    if document.kind != "html" or not len(rows) or rows[0].tag != "tr":
+        return rows
+    return [row for row in rows if not is_banner(row)] or rows
 
 
 def _sheet(selector: Selector, documents: Sequence[Document], brief: Brief, alike: bool = True) -> Sheet | None:
@@ -126,12 +128,13 @@ def _sheet(selector: Selector, documents: Sequence[Document], brief: Brief, alik
         return None
     others = [page for page in others if len(page[1])]
     if alike and others:
-        headers, row = Labels(first[1]).headers, first[1][0]
+        headers, row, is_ragged = Labels(first[1]).headers, first[1][0], bool(odd_rows(first[1]))
         others = [
             (document, rows)
             for document, rows in others
             if Labels(rows).headers == headers and (any(headers) or _is_same_template(first[1], rows, brief))
             if rows[0].tag == row.tag and are_alike(build_of(rows[0]), build_of(row))
+            if is_ragged or not odd_rows(rows)
         ]
     return Sheet(selector, [first, *others], brief.labels)
 

@@ -78,6 +78,8 @@ def _doubt(name: str, column: Column, known: Fingerprint, brief: Brief) -> Doubt
         return Doubt(f"{selector} matches nothing", grave=is_required)
     if known.label and label_key(found.label or "") != label_key(known.label) and not known.mixed:
         return Doubt(f'{selector} is now {_under(found.label)}, not "{known.label}"')
+    if found.label and not known.label and known.count and not (known.mixed or found.attribute):
+        return Doubt(f'{selector} is now under "{found.label}", where it had no label')
     if found.mixed and not known.mixed:
         return Doubt(f"{selector} reads values under different labels")
     if is_required and found.filled < known.filled:

@@ -77,9 +77,11 @@ def _is_in_place(cells: Sequence[Node | None], rows: Sequence[Node], known: Fing
         return True
     if not known.count and known.label is None:
         return False  # It has appeared for the first time, and has yet to be learnt.
-    if known.label is None or known.mixed:
-        return known.places is None or len(parts_of(rows[place])) == known.places
     lead = labels.lead(cell, rows[place])
+    if known.label is None or known.mixed:
+        if lead and lead.marked and not (known.mixed or known.attribute):
+            return False
+        return known.places is None or len(parts_of(rows[place])) == known.places
     if lead is None:
         return known.places is None and bool(labels.headers)  # A row that leaves cells out has no headers.
     return lead.words == known.label or label_key(lead.words) == label_key(known.label)

@@ -15,9 +15,12 @@ from driftkit.heal.words import coverage, description_similarity, label_key, lab
 from driftkit.spec import Field
 
 PRIOR = -2.5  # being of the right type is not enough
+REDESIGN = 2.8  # added where every label has changed, so that a strange label no longer suggests a strange column
+UNLIKE_TEXT = -5.0  # words, length and shape all change with a text's format, so together they cost at most this
 SAME_LABEL = 7.0
 LIKE_LABEL = 6.0  # times the similarity, from 0 to 1
 UNLIKE_LABEL = -2.0  # a label that says something else, on a page where the other labels have stayed
+UNLIKE_FIGURES = -7.0  # the same over amounts or dates, whose values say too little to overrule it
 OTHERS_LABEL = -8.0  # the label of a column that stood beside the field before: a removed field's neighbour
 MIXED_LABELS = -8.0
 SAME_NAME = 3.5  # a class or attribute that only this column has; decoys inherit these, so it is less than a label
@@ -29,6 +32,7 @@ SHAPE = 4.0  # for text; a typed value's shape changes with every new format
 GAPS = -8.0  # times the share of rows in which a required field would be missing
 SAME_PLACE = 0.4
 SAME_TAG = 0.5
+MOST_OTHERS = 5  # selectors of the same values whose elements are looked at too
 FITTING = 0.9  # the share of values that must match a field's pattern
 
 _URL = re.compile(r"(?:https?:)?//|\.{0,2}/|www\.")
@@ -42,6 +46,7 @@ class Match:
     column: Column
     readings: list[Series]
     series: Series
+    prior: float
     labelled: list[Signal] = field(default_factory=list)
     meaning: list[Signal] = field(default_factory=list)
     structure: list[Signal] = field(default_factory=list)
@@ -53,7 +58,7 @@ class Match:
 
     @property
     def score(self) -> float:
-        return PRIOR + sum(signal.weight for signal in self.signals)
+        return self.prior + sum(signal.weight for signal in self.signals)
 
     @property
     def rung(self) -> Rung:
@@ -72,7 +77,14 @@ class Evidence:
         shown = {label_key(label) for label in sheet.fingerprint.labels}
         old = {label_key(label) for label in (brief.records.labels if brief.records else ())}
         self._known_labels = {label_key(label) for label in brief.labels}
-        self.labels_kept = len(old & shown) / len(old) if old else 0.0
+        self._kept = 0.0
+        if len(old) > 1:
+            self._kept = len(old & shown) / len(old)
+        elif brief.records:
+            self._kept = overlap(brief.records.markup, sheet.fingerprint.markup)
+        # A column may well have been taken for one that was never read, if some have gone.
+        has_lost = len(old - shown) > len(shown - old) > 0 and len(old) > len(brief.fields)
+        self._prior = PRIOR + REDESIGN * (1 - self._kept) * (0.5 if has_lost or not brief.records else 1.0)
         every = list({id(column): column for found in columns.values() for column in found}.values())
         self._names = {column: _telling_names(column, every) for column in every}
         self.matches = {name: list(filter(None, (self._match(name, c) for c in columns[name]))) for name in columns}
@@ -95,7 +107,7 @@ class Evidence:
             readings = column.typed(spec, brief.table.locale, brief.formats.get(name))
         if not readings:
             return None
-        match = Match(name, column, readings, readings[0])
+        match = Match(name, column, readings, readings[0], self._prior)
         if spec.pattern and (texts := column.flat if spec.type not in ("string", "url") else match.series.texts):
             if sum(bool(re.search(spec.pattern, value)) for value in texts) < FITTING * len(texts):
                 return None
@@ -106,10 +118,26 @@ class Evidence:
             match.meaning.append(Signal(GAPS * min(1.0, 2 * gap), f"it is empty in {1 - filled:.0%} of rows"))
         match.labelled += self._label_signals(name, spec, found)
         match.meaning += brief.precedent.likeness(name, match.series)
+        if spec.type in ("string", "url") and column.flat:
+            match.meaning += self._text_signals(match, known)
         match.structure += self._structure_signals(name, spec, known, column)
         if not brief.prints_of(name) and spec.type != "string" and column.flat:
             match.structure.append(Signal(1.5, f"its values are of the type {spec.type}"))
         return match
+
+    def _text_signals(self, match: Match, known: Fingerprint) -> list[Signal]:
+        precedent = self.brief.precedent
+        signals = list(precedent.wording(match.name, match.series))
+        if known.count and self.brief.fields[match.name].type == "string":
+            likeness = shape_similarity(known.shapes, match.column.fingerprint.shapes)
+            weight = SHAPE * (likeness - 0.7) * min(1.0, (known.count + 2) / 6)
+            signals.append(Signal(weight, f"its values are shaped {'as' if weight > 0 else 'differently than'} before"))
+            before = precedent.series.get(match.name)
+            if weight < 0 and before and before.are_dates and match.series.are_dates:
+                return [Signal(-PRIOR, "its values are dates, as before, in another format")]
+        total = sum(signal.weight for signal in signals)
+        share = UNLIKE_TEXT / total if total < UNLIKE_TEXT else 1.0
+        return [Signal(share * signal.weight, signal.words) for signal in signals]
 
     def _label_signals(self, name: str, spec: Field, found: Fingerprint) -> Iterator[Signal]:
         label, olds = found.label, self.brief.labels_of(name)
@@ -128,14 +156,15 @@ class Evidence:
         likeness, words = max(
             *((label_similarity(old, label), f'is like the old one, "{old}"') for old in olds),
             (label_similarity(name, label), "is like the field's name"),
-            (description_similarity(spec.describe, label), "answers the description"),
+            (description_similarity(spec.describe, label) * (0.85 if olds else 1), "answers the description"),
         )
         if any(opposed(old, label) for old in (*olds, name)):
             yield Signal(-LIKE_LABEL / 2, f'its label "{label}" says the opposite')
         elif likeness > 0.3:
             yield Signal(LIKE_LABEL * share * (likeness - 0.3) / 0.7, f'its label "{label}" {words}')
         else:
-            weight = UNLIKE_LABEL * share * (self.labels_kept if olds else 0.5)
+            weight = (UNLIKE_LABEL if spec.type == "string" else UNLIKE_FIGURES) * share * self._kept**2
+            weight = weight if self.brief.prints_of(name) else UNLIKE_LABEL * share
             yield Signal(weight, f'its label "{label}" has nothing in common with the field')
 
     def _structure_signals(self, name: str, spec: Field, known: Fingerprint, column: Column) -> Iterator[Signal]:
@@ -147,22 +176,23 @@ class Evidence:
         elif names:
             hints = [name, *self.brief.labels_of(name)]
             likeness, best = max((max(coverage(hint, n) for hint in hints), n) for n in names)
-            likeness = max(likeness, *(0.8 * description_similarity(spec.describe, n) for n in names))
+            likeness = max(
+                likeness, *((0.7 if known.count else 0.9) * description_similarity(spec.describe, n) for n in names)
+            )
             if likeness > 0.5:
-                weight = LIKE_NAME * (2 * likeness - 1) * (1 if found.label else 1.5)
+                weight = LIKE_NAME * (2 * likeness - 1) * (1 if found.label or known.count else 1.5)
                 yield Signal(weight, f'its name in the markup, "{best}", suits the field')
         if not known.count or not column.flat:
             return
-        likeness = shape_similarity(known.shapes, found.shapes)
-        if spec.type == "string" or spec.many:
-            weight = SHAPE * (likeness - 0.7) * min(1.0, (known.count + 2) / 6)
-            yield Signal(weight, f"its values are shaped {'as' if weight > 0 else 'differently than'} before")
-        elif spec.type == "url":
+        if spec.type == "url":
             yield Signal(2.5 if found.attribute == known.attribute else 0.0, "it is a link, as before")
-        else:
+        elif spec.type != "string":
+            likeness = shape_similarity(known.shapes, found.shapes)
             yield Signal(0.5 + likeness / 2, f"its values are of the type {spec.type}")
-        if found.path[-1:] == known.path[-1:] and found.path[-1:] not in (("td",), ("div",), ("span",)):
-            yield Signal(SAME_TAG, "it is the same kind of element")
+        tags = {column.sheet.column(other, column.many).fingerprint.path[-1:] for other in column.others[:MOST_OTHERS]}
+        if known.path[-1:] in {found.path[-1:], *tags} - {("td",), ("div",), ("span",), ()}:
+            is_heading = bool(re.fullmatch(r"h\d", known.path[-1]))
+            yield Signal(SAME_TAG * (3 if is_heading else 1), "it is the same kind of element")
         if found.place == known.place and found.places == known.places:
             yield Signal(
                 SAME_PLACE + SAME_TAG * (found.path == known.path and not found.label), "it is in the same place"
@@ -231,7 +261,7 @@ def _may_hold(spec: Field, known: Fingerprint, column: Column) -> bool:
 def _telling_names(column: Column, every: Sequence[Column]) -> list[str]:
     """A column's names, without those that columns elsewhere in the record have too."""
     sheet, found = column.sheet, column.fingerprint
-    same = [sheet.column(other, column.many).fingerprint for other in column.others[:3]]
+    same = [sheet.column(other, column.many).fingerprint for other in column.others[:MOST_OTHERS]]
     names = dict.fromkeys(name for known in (found, *same) for name in known.names)
     shared = {
         name

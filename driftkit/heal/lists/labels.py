@@ -82,6 +82,8 @@ class Labels:
         first = self.rows[0]
         row = first if first.tag == "tr" else first.css_first("tr,[role=row]")
         table = None if row is None else table_of(row)
+        if first.tag == "tr" and len(parts_of(first)) == 1 and len(parts_of(self.rows[-1])) == 1:
+            return []  # Cards, each in a cell across the table.
         if row is not None and table is not None and any(headers := _stated_headers(table, row)):
             return headers
         for start in (first, first.parent):

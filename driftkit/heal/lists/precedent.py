@@ -15,10 +15,11 @@ from itertools import combinations, permutations
 
 import numpy as np
 
+from driftkit.extract import readings
 from driftkit.heal.distributions import SECONDS_A_DAY, Numbers, ks, present
 from driftkit.heal.past import Past
 from driftkit.heal.relations import Relation, find_relations
-from driftkit.spec import Table
+from driftkit.spec import Field, Table
 
 Values = Sequence[object]
 
@@ -29,11 +30,17 @@ SLACK = 0.04  # the distance by which pages of one column differ beyond chance, 
 TIED = 0.15  # how far a pair's ratios must lie from those of its shuffled rows for the pair to be related
 BROKEN = 0.1  # the share of rows that may break a relation which always held
 BROKEN_RELATION = -4.0
+NEAR = 0.7  # nine in ten of a pair's own ratios have a close neighbour in the past; far fewer is another pair
+ROUNDED = 0.0015  # what rounding to the cent does to a ratio
+KEPT_ORDER = 0.8  # half of all pairs of columns keep some order
 KEPT_FORMULA = 3.0  # a sum or a product doesn't hold by chance
 VOCABULARY = 3.0  # for words that are as familiar as the field's own usually are
 MOST_CATEGORIES = 12
 MOST_PAIRED = 16  # columns of one scale that are compared in pairs
 
+LONGEST_TYPED = 40  # characters in a date
+
+_DATE = Field(css="*", type="date")
 _TERM = re.compile(r"[^\W\d_]+|\d+")
 
 
@@ -96,6 +103,14 @@ class Series:
         return sum(shares) / len(shares) if shares else 0.0
 
     @cached_property
+    def are_dates(self) -> bool:
+        """Whether texts could have been declared as dates, whatever their format."""
+        texts = self.texts[:FEWEST]
+        if not texts or not all(len(text) < LONGEST_TYPED and any(map(str.isdigit, text)) for text in texts):
+            return False
+        return not any(map(str.isdigit, texts)) and bool(readings(texts, _DATE, None))
+
+    @cached_property
     def own_familiarity(self) -> float:
         return self.familiarity(self)
 
@@ -120,9 +135,7 @@ class Precedent:
             return
         size = _effective(len(before.filled), len(candidate.filled))
         yield from self._blanks(before, candidate)
-        if kind in ("string", "url") or self.table.fields[name].many:
-            yield from self._wording(before, candidate, size, kind == "url")
-        elif kind in ("integer", "decimal", "float") and len(before.filled) >= FEWEST:
+        if kind in ("integer", "decimal", "float") and len(present(before.numbers)) >= FEWEST:
             weight = _fit(ks(before.numbers, candidate.numbers), size)
             yield Signal(weight, f"its amounts are {_un(weight)}like those that landed before")
 
@@ -130,13 +143,20 @@ class Precedent:
     def _blanks(before: Series, candidate: Series) -> Iterator[Signal]:
         old, new = (1 - len(side.filled) / len(side.values) for side in (before, candidate))
         if len(before.values) >= FEWEST:
-            weight = _fit(abs(old - new), _effective(len(before.values), len(candidate.values)))
-            if weight < 0 or old > BROKEN:
-                yield Signal(min(weight, 1.0), f"it is empty in {new:.0%} of rows, against {old:.0%} before")
+            # On this scale a share's error doesn't depend on the share, so never empty and seldom empty stay apart.
+            apart = abs(math.asin(math.sqrt(old)) - math.asin(math.sqrt(new))) * 2 / math.pi
+            weight = _fit(apart, 4 * _effective(len(before.values), len(candidate.values)))
+            if weight < 0 or (old and new):
+                yield Signal(min(weight, 1.5), f"it is empty in {new:.0%} of rows, against {old:.0%} before")
 
-    @staticmethod
-    def _wording(before: Series, candidate: Series, size: float, is_link: bool) -> Iterator[Signal]:
-        trust = min(1.0, size / FEWEST) * (0.5 if is_link else 1.0)  # links move with a redesign; what they say doesn't
+    def wording(self, name: str, candidate: Series) -> Iterator[Signal]:
+        """How a candidate's texts compare with those that the field used to have."""
+        before = self.series.get(name)
+        if before is None or not before.filled or not candidate.filled:
+            return
+        trust = min(1.0, _effective(len(before.filled), len(candidate.filled)) / FEWEST)
+        if self.table.fields[name].type == "url":
+            trust /= 2  # Links move with a redesign; what they say doesn't.
         usual, found = before.own_familiarity, before.familiarity(candidate)
         if usual > BROKEN:
             weight = trust * VOCABULARY * min(1.0, 2 * usual) * (2 * min(1.0, found / usual) - 1)
@@ -210,7 +230,7 @@ def _keeps(relation: Relation, *columns: Series) -> Signal | None:
         )
     if not tally.support:
         return None
-    weight = (0.4 if relation.kind == "at_most" else KEPT_FORMULA) * min(1.0, tally.support / FEWEST)
+    weight = (KEPT_ORDER if relation.kind == "at_most" else KEPT_FORMULA) * min(1.0, tally.support / FEWEST)
     return Signal(weight, f"{relation} still holds")
 
 
@@ -221,8 +241,21 @@ def _stands(
     if len(found) < FEWEST:
         return None
     weight = 1.5 * _fit(ks(usual, found), _effective(len(usual), len(found)))
+    if len(usual) >= 4 * FEWEST and len(found) >= 2 * FEWEST and (near := _share_near(usual, found)) < NEAR:
+        weight = min(weight, 0.0) + BROKEN_RELATION * (1 - near / NEAR)
     what = f"the {'ratio of' if measure is _ratios else 'time between'} {a} {'to' if measure is _ratios else 'and'} {b}"
     return Signal(weight, f"{what} is {_un(weight)}like before")
+
+
+def _share_near(usual: Numbers, found: Numbers) -> float:
+    """The share of `found` that lies as close to some usual value as those do to one another.
+
+    It tells a few fixed rates or terms from a smooth spread over the same range, which KS hardly does.
+    """
+    ordered = np.sort(usual)
+    steps = np.diff(ordered)
+    reach = np.quantile(np.minimum(np.append(steps, np.inf), np.append(np.inf, steps)), 0.95) + ROUNDED
+    return float((np.abs(found[:, None] - ordered[None, :]).min(axis=1) <= reach).mean())
 
 
 def _blank_rule(column: Series, kind: Series) -> dict[object, bool]:

@@ -12,7 +12,7 @@ from driftkit.document.visible import UNRENDERED
 from driftkit.heal.fingerprint import names_of, overlap
 from driftkit.heal.lists.brief import Brief
 from driftkit.heal.lists.labels import Labels, pieces, spaced
-from driftkit.heal.lists.rows import Build, are_alike, build_of, records_among
+from driftkit.heal.lists.rows import Build, are_alike, build_of, containers_of, records_among
 from driftkit.heal.lists.sheet import context_of, heading_over
 from driftkit.heal.selectors import Example, write_selector
 from driftkit.heal.shapes import family_of, shape_of
@@ -213,4 +213,20 @@ def selector_of(group: Group, document: Document, brief: Brief) -> Selector | No
     if document.kind != "html":
         return document.rows_selector_for(group.rows[0])
     hint = f"{brief.table.name} {brief.table.rows.describe if brief.table.rows else ''} row result item record"
-    return write_selector([Example(document, None, group.rows)], many=True, hint=hint)
+    written = write_selector([Example(document, None, group.rows)], many=True, hint=hint)
+    return written or _filtered(group, document, hint)
+
+
+def _filtered(group: Group, document: Document, hint: str) -> Selector | None:
+    """Where nothing names the records among their siblings: their containers' children that have what they have."""
+    around = write_selector([Example(document, None, containers_of(group.rows))], many=True, hint=hint)
+    first = group.rows[0]
+    if around is None or around.kind != "css":
+        return None
+    inner = dict.fromkeys(node.tag for node in first.css("*")[1:] if (node.tag or "").isalnum())
+    wide = f":has(> :nth-child({len(children(first))}))"
+    tests = [wide, *(f":has({tag})" for tag in inner), *(f"{wide}:has({tag})" for tag in inner)]
+    tests += [f"{test}:nth-child(n+{start})" for start in (2, 3, 4) for test in ("", wide)]
+    tests += [":nth-child(odd)", ":nth-child(even)", ":not(:last-child)"]
+    drafts = (Selector("css", f"{around.text} > {first.tag}{test}") for test in tests)
+    return next((draft for draft in drafts if {row.mem_id for row in document.select(draft)} == group.ids), None)

@@ -63,6 +63,12 @@ def is_header(row: Node) -> bool:
     return row.css_first("[role=columnheader]") is not None
 
 
+def is_banner(row: Node) -> bool:
+    """Whether a table row is one cell across the columns."""
+    parts = parts_of(row)
+    return len(parts) == 1 and parts[0].attrs.get("colspan", "1") != "1"
+
+
 def records_among(rows: Sequence[Node]) -> list[Node]:
     """`rows` without headers and totals."""
     rows = [row for row in rows if not is_header(row)]

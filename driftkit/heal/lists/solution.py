@@ -24,6 +24,7 @@ INCUMBENT = 4.0  # for a selector that nothing grave is known against
 DECLARED = 30.0  # for one that is taken at its word, so that no other field takes its column
 SURE = 8.0  # beyond this, more evidence for a field says nothing more about the rows
 HABITS = 3  # a field's habits repeat one another, so together they count as this many at most
+SAME_ELEMENT = 2.0
 PROOF = 0.95  # the agreement with witnesses that makes a reworded label harmless
 UNLIKELY = 0.001  # the chance below which an optional field isn't just absent from every row
 EXAMPLES = 12
@@ -114,13 +115,32 @@ class Solution:
 
         return Bond(habit.fields, score)
 
+    def _anchors(self) -> list[Bond[Hashable]]:
+        """A link or other attribute tends to stay on the element whose text another field reads."""
+        prints = {name: known for name in self.brief.fields if (known := self.brief.print_of(name)).count}
+
+        def bond(names: tuple[str, str]) -> Bond[Hashable]:
+            def score(claims: tuple[Hashable, ...]) -> float:
+                inner, outer = (self._options[name][claim].column for name, claim in zip(names, claims, strict=True))
+                return SAME_ELEMENT * (outer.holds(inner) or inner.holds(outer))
+
+            return Bond(names, score)
+
+        return [
+            bond((name, other))
+            for name, known in prints.items()
+            for other, text in prints.items()
+            if known.attribute and not text.attribute and known.place == text.place
+            if text.path == known.path[: len(text.path)] and len(known.path) - len(text.path) <= 1
+        ]
+
     @cached_property
     def choices(self) -> dict[str, Choice[Hashable]]:
         scores = {
             name: {claim: self._score(match) for claim, match in options.items()}
             for name, options in self._options.items()
         }
-        return assign(scores, [self._bond(habit, share) for habit, share in self._habits.items()])
+        return assign(scores, [self._bond(habit, share) for habit, share in self._habits.items()] + self._anchors())
 
     def winner(self, name: str) -> Match | None:
         choice = self.choices[name]
