@@ -1,6 +1,7 @@
 """What Dagster knows of a table before it runs: key, lineage, owner, schema, checks, partitions and freshness."""
 
 import re
+import warnings
 from datetime import datetime, time, timedelta
 
 import dagster as dg
@@ -30,8 +31,6 @@ def identifier(text: str) -> str:
 
 
 def asset_spec(project: Project, table: Table) -> dg.AssetSpec:
-    place = project.where(table.id)
-    yaml = dg.LocalFileCodeReference(file_path=str(project.root / place.file), line_number=place.line, label="YAML")
     return dg.AssetSpec(
         asset_key(table.id),
         deps=[asset_key(parent) for parent in project.parents(table.id)],
@@ -47,7 +46,7 @@ def asset_spec(project: Project, table: Table) -> dg.AssetSpec:
         metadata={
             "dagster/table_name": table.id,
             "dagster/column_schema": _schema(table),
-            "dagster/code_references": dg.CodeReferencesMetadataValue(code_references=[yaml]),
+            "dagster/code_references": _code_references(project, table),
         },
     )
 
@@ -68,6 +67,13 @@ def partitions(table: Table) -> dg.DailyPartitionsDefinition | None:
         end_date=datetime.combine(window.end + timedelta(days=1), time()) if window.end else None,
         end_offset=0 if window.end else 1,
     )
+
+
+def _code_references(project: Project, table: Table) -> dg.CodeReferencesMetadataValue:
+    file, line, _ = project.where(table.id)
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
+        yaml = dg.LocalFileCodeReference(file_path=str(project.root / file), line_number=line, label="YAML")
+        return dg.CodeReferencesMetadataValue(code_references=[yaml])
 
 
 def _freshness(table: Table) -> dg.FreshnessPolicy | None:

@@ -61,7 +61,8 @@ def plan_errand(
         {} if afresh else {url: page for url, page in store.pages(table.id).items() if page.note.startswith(version)}
     )
     inputs: dict[str, tuple[str, pa.DataType]] = {}
-    starts, not_due = None, []
+    starts: list[Start] | None = None
+    not_due: list[str] = []
     if navigate.follow:
         parent_id, link = table.column(navigate.follow)
         parent = project.tables[parent_id]

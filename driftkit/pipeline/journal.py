@@ -62,7 +62,8 @@ class Journal:
 
     def restore(self, reader: Reader, now: datetime) -> dict[str, str]:
         """Give `reader` what was read, and say where each listing goes on."""
-        entries, marks = list(self._entries()), {}
+        entries = list(self._entries())
+        marks: dict[str, str] = {}
         if any(now - page.fetched_at > MAX_AGE for entry, _ in entries for page in entry.pages):
             return {}
         for entry, text in entries:

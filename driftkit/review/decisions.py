@@ -20,12 +20,11 @@ class Promotion:
 
 def held_run(store: Store, name: str | None) -> StoredRun:
     """The run with this id, the latest held run of this table, or without a name the only one that waits."""
-    if name and (run := store.run(name)):
-        return run
+    if name and "." not in name:
+        return store.run(name)
     items = [item for item in queue(store) if name in (None, item.latest.table_id)]
     if not items:
-        missing = f"There is no run {name}, and no table of that name is held" if name else "No run is held"
-        raise InvalidCall(f"{missing}. See `driftkit review list`.")
+        raise InvalidCall(f"No run of {name} is held." if name else "No run is held.")
     if name is None and len(items) > 1:
         listed = "".join(f"\n  {item.latest.run_id}  {item.latest.table_id}" for item in items)
         raise InvalidCall(f"Several runs are held. Name one:{listed}")
@@ -36,7 +35,7 @@ def promote(project: Project, store: Store, run_id: str, why: str = "", who: str
     """Land a held run and the earlier ones that were held on the same heals, oldest first."""
     promotions = []
     for listed in _up_to(store, run_id):
-        run, table = store.run(listed.run_id) or listed, _table(project, listed.table_id)
+        run, table = store.run(listed.run_id), _table(project, listed.table_id)
 
         def teach(stored: str | None, run: StoredRun = run, table: Table = table) -> str:
             lesson = Lesson.model_validate_json(run.lesson)
@@ -51,7 +50,7 @@ def discard(store: Store, run_id: str, why: str = "", who: str | None = None) ->
     """Reject a held run and the earlier ones that were held on the same heals. Those aren't proposed again."""
     runs = _up_to(store, run_id)
     for listed in runs:
-        run = store.run(listed.run_id) or listed
+        run = store.run(listed.run_id)
 
         def unteach(stored: str | None, rejected: tuple[str, ...], run: StoredRun = run) -> str:
             heals = [heal for heal in Lesson.model_validate_json(run.lesson).heals if heal.id in rejected]
@@ -64,10 +63,7 @@ def discard(store: Store, run_id: str, why: str = "", who: str | None = None) ->
 
 def revoke(project: Project, store: Store, heal_id: str, why: str = "", who: str | None = None) -> Revocation:
     """Withdraw an approved heal, and every row version that was written under it."""
-    heal = store.heal(heal_id)
-    if heal is None:
-        raise InvalidCall(f"There is no heal {heal_id}. See `driftkit heals list`.")
-    table = _table(project, heal.table_id)
+    table = _table(project, store.heal(heal_id).table_id)
     undone = store.revoke(
         table, heal_id, _decision(who, why), lambda stored: TableMemory.load(stored, table).withdraw(heal_id).dump()
     )
@@ -76,7 +72,7 @@ def revoke(project: Project, store: Store, heal_id: str, why: str = "", who: str
 
 
 def _up_to(store: Store, run_id: str) -> list[StoredRun]:
-    run = held_run(store, run_id)
+    run = store.run(run_id)
     item = next((item for item in queue(store) if any(each.run_id == run.run_id for each in item.runs)), Item((run,)))
     return [each for each in reversed(item.runs) if each.started_at <= run.started_at]
 

@@ -40,12 +40,13 @@ class Dossier:
 
 
 def dossier(project: Project, store: Store, run: StoredRun) -> Dossier:
-    run = store.run(run.run_id) or run
+    run = store.run(run.run_id)
     report, table = report_of(run), project.tables.get(run.table_id)
     heals = Lesson.model_validate_json(run.lesson).heals if run.lesson else ()
-    if table is None or run.status != "held" or not run.rows:
+    held = store.held_rows(run.run_id) if run.status == "held" else None
+    if table is None or held is None:
         return Dossier(run, report, heals, {}, pa.table({}))
-    rows = store.held_rows(run.run_id).slice(0, _COMPARED_ROWS)
+    rows = held.slice(0, _COMPARED_ROWS)
     fields = [name for name in table.fields if name in rows.column_names]
     in_question = [name for name in fields if name in report.assertions and rows[name].null_count < rows.num_rows]
     witnesses = _witnesses(store, table, rows, in_question)

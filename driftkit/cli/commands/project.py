@@ -84,7 +84,7 @@ def ls(
             }
         )
         if output is Format.json:
-            records[-1] |= {"key": table.key, "tags": table.tags, "parents": project.parents(name)}  # type: ignore[dict-item]
+            records[-1] |= {"key": table.key, "tags": table.tags, "parents": project.parents(name)}
     print_listing(records, output, "No tables. Draft a source with `driftkit discover URL`.")
 
 

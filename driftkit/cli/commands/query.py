@@ -80,14 +80,14 @@ def why(
                 "new": heal.event.new,
                 "approved_by": heal.decision.who if heal.decision else "witnesses",
             }
-            for heal in filter(None, map(store.heal, row["_heal_ids"] or ()))
+            for heal in map(store.heal, row["_heal_ids"] or ())
         ]
     if output is Format.json:
         print_json({"table": table.id, "row": row, "heals": heals, "versions": versions})
         return
     print_table(["field", "value"], [(field, cell(row.get(field))) for field in table.fields])
     say(f"\nRead at {row['_fetched_at']:%Y-%m-%d %H:%M:%S %Z} from {row['_url']}, position {row['_position']}")
-    decision = run.decision if run else None
+    decision = run.decision
     say(f"in run {row['_run_id']}" + (f", promoted by {decision.who}: {decision.why}".rstrip(": ") if decision else ""))
     if not now.num_rows or row.get("_gone_at"):
         say("It has since disappeared from the portal.", "yellow")

@@ -1,0 +1,110 @@
+from datetime import UTC, datetime, timedelta
+
+import dagster as dg
+import pytest
+
+from driftkit.dagster import DriftkitProjectComponent, load_definitions
+from driftkit.dagster.home import open_instance
+from support.repo import CLAIMS, SWAPPED, claims, claims_page
+
+KEY = dg.AssetKey(["acme", "claims"])
+CONTRACT = {"freshness": {"warn_after": "26h", "error_after": "3d"}, "columns": {"paid": {"min": 0}}}
+
+
+@pytest.fixture
+def instance():
+    with dg.DagsterInstance.ephemeral() as instance:
+        yield instance
+
+
+def launch(repo, instance, **options):
+    job = load_definitions(repo.root).resolve_implicit_global_asset_job_def()
+    return job.execute_in_process(instance=instance, raise_on_error=False, **options)
+
+
+def checks(result):
+    return {each.check_name: each.passed for each in result.get_asset_check_evaluations() if each.asset_key == KEY}
+
+
+def test_assets_carry_what_the_yaml_says(repo):
+    refers = CLAIMS | {"contract": {"columns": {"no": {"references": "claims.no"}}}}
+    tables = {"claims": CLAIMS | {"contract": CONTRACT}, "appeals": refers}
+    repo.source(tables=tables, owner="team:finance", schedule="0 6 * * *", timezone="Europe/Berlin", tags=["daily"])
+    definitions = load_definitions(repo.root)
+    dg.Definitions.validate_loadable(definitions)
+    specs = {spec.key: spec for spec in definitions.resolve_all_asset_specs()}
+    spec = specs[KEY]
+    assert (spec.group_name, spec.owners, "daily" in spec.tags) == ("acme", ["team:finance"], True)
+    assert [column.name for column in spec.metadata["dagster/column_schema"].columns][:4] == list(CLAIMS["fields"])
+    [reference] = spec.metadata["dagster/code_references"].code_references
+    assert (repo.root / "sources/acme.yml").read_text().splitlines()[reference.line_number - 1].strip() == "claims:"
+    assert spec.freshness_policy == dg.FreshnessPolicy.time_window(timedelta(days=3), timedelta(hours=26))
+    assert [dep.asset_key for dep in specs[dg.AssetKey(["acme", "appeals"])].deps] == [KEY]
+    schedule = definitions.resolve_schedule_def("build_acme_schedule")
+    assert (schedule.cron_schedule, schedule.execution_timezone) == ("0 6 * * *", "Europe/Berlin")
+
+
+def test_a_held_run_fails_its_gate_without_a_materialisation_until_promoted(repo, portal, instance):
+    repo.source(tables={"claims": CLAIMS | {"contract": CONTRACT}, "other": CLAIMS | {"navigate": {"start": "/b"}}})
+    portal.routes["/b"] = claims_page()
+    landed = launch(repo, instance)
+    assert landed.success
+    assert checks(landed) == {"values_fit_types": True, "paid_range": True, "gate": True}
+
+    portal.routes["/claims"] = claims_page(claims(range(14)), SWAPPED)
+    held = launch(repo, instance)
+    assert checks(held)["gate"] is False
+    assert [event.asset_key.path for event in held.get_asset_materialization_events()] == [["acme", "other"]]
+
+    load_definitions(repo.root).resolve_job_def("promote_held_run").execute_in_process(instance=instance)
+    metadata = instance.get_latest_materialization_event(KEY).asset_materialization.metadata
+    assert metadata["dagster/row_count"].value == 14
+    assert {record.data["target"] for record in metadata["heals"].records} == {"billed", "paid"}
+
+
+def test_only_the_selected_assets_are_fetched(repo, portal, instance):
+    repo.source(tables={"claims": CLAIMS, "other": CLAIMS | {"navigate": {"start": "/b"}}})
+    assert launch(repo, instance, asset_selection=[KEY]).success
+    assert portal.paths == ["/claims"]
+
+
+def test_builds_and_promotions_from_the_command_line_show_in_the_project_s_instance(repo, portal):
+    repo.run("build")
+    portal.routes["/claims"] = claims_page(claims(range(14)), SWAPPED)
+    repo.run("build")
+    repo.run("review", "promote")
+    with open_instance(repo.root) as instance:
+        assert [run.status.value for run in instance.get_runs()] == ["FAILURE", "SUCCESS"]
+        events = instance.fetch_materializations(KEY, limit=5).records
+        assert [each.asset_materialization.metadata["dagster/row_count"].value for each in events] == [14, 12]
+
+
+def test_a_date_driven_table_has_a_partition_a_day(repo, portal, instance):
+    start = datetime.now(UTC).date() - timedelta(days=3)
+    navigate = {"start": "/claims?day={window.start}", "window": {"start": start, "step": "1d"}}
+    repo.source(tables={"claims": CLAIMS | {"navigate": navigate}, "plain": CLAIMS}, schedule="0 6 * * *")
+    definitions = load_definitions(repo.root)
+    dg.Definitions.validate_loadable(definitions)
+    day = str(start + timedelta(days=1))
+    assert launch(repo, instance, asset_selection=[KEY], partition_key=day).success
+    assert portal.paths == [f"/claims?day={day}"]
+    assert instance.get_materialized_partitions(KEY) == {day}
+
+    [request] = (
+        definitions.resolve_schedule_def("build_acme__claims_schedule")
+        .evaluate_tick(dg.build_schedule_context(instance, repository_def=definitions.get_repository_def()))
+        .run_requests
+    )
+    job = definitions.resolve_job_def("build_acme__claims")
+    assert job.execute_in_process(instance=instance, tags=request.tags).success
+    assert len(instance.get_materialized_partitions(KEY)) == 4
+
+
+def test_the_component_loads_a_project_from_defs_yaml(repo):
+    from dagster.components.testing import create_defs_folder_sandbox
+
+    with create_defs_folder_sandbox() as sandbox:
+        yaml = {"type": "driftkit.dagster.DriftkitProjectComponent", "attributes": {"project_dir": str(repo.root)}}
+        path = sandbox.scaffold_component(DriftkitProjectComponent, defs_yaml_contents=yaml)
+        with sandbox.load_component_and_build_defs(path) as (_, definitions):
+            assert [spec.key for spec in definitions.resolve_all_asset_specs()] == [KEY]

@@ -1,0 +1,112 @@
+from decimal import Decimal
+
+import pytest
+
+from driftkit import review
+from driftkit.pipeline import build
+from support.repo import CLAIMS, SWAPPED, claims, claims_page, scope
+from support.site import HTML
+
+MONEY = "select no, billed, paid from acme.claims order by no"
+
+
+def money(rows):
+    return [(row["no"], Decimal(row["billed"]), Decimal(row["paid"])) for row in rows]
+
+
+def test_building_twice_adds_no_rows_or_versions_and_shows_the_latest_sighting(repo):
+    first, second = repo.build()["claims"], repo.build()["claims"]
+    assert (first.status, first.new, second.status, second.new) == ("landed", 12, "landed", 0)
+    assert repo.query(MONEY) == money(claims())
+    assert repo.query("select count(*) from acme.claims__history") == [(12,)]
+    assert repo.query("select distinct _run_id from acme.claims") == [(second.run_id,)]
+
+
+def test_swapped_columns_are_held_then_promoted_then_run_unattended(repo, portal):
+    repo.build()
+    portal.routes["/claims"] = claims_page(claims(range(15)), SWAPPED)
+    held = repo.build()["claims"]
+    assert (held.status, held.promotable, set(held.healed)) == ("held", True, {"billed", "paid"})
+    assert repo.query(MONEY) == money(claims())
+
+    with repo.store() as store:
+        review.promote(repo.project, store, held.run_id)
+    assert repo.query(MONEY) == money(claims(range(15)))
+
+    portal.routes["/claims"] = claims_page(claims(range(18)), SWAPPED)
+    later = repo.build()["claims"]
+    assert (later.status, later.fields["paid"].rung, later.fields["no"].status) == ("landed", "cached", "intact")
+    assert repo.query(MONEY) == money(claims(range(18)))
+    [(heal_ids,)] = repo.query("select distinct _heal_ids from acme.claims")
+    assert set(heal_ids) == {each.heal_id for each in held.healed.values()}
+
+
+def test_a_proven_heal_lands_where_the_source_allows_it(repo, portal):
+    repo.source(heal={"approve": "proven"}).build()
+    portal.routes["/claims"] = claims_page(claims(range(15)), SWAPPED)
+    assert repo.build()["claims"].status == "landed"
+    assert repo.query(MONEY) == money(claims(range(15)))
+
+
+def test_a_removed_column_is_null_in_quarantine_and_the_run_cannot_be_promoted(repo, portal):
+    repo.build()
+    portal.routes["/claims"] = claims_page(order=("no", "who", "paid"))
+    held = repo.build()["claims"]
+    assert (held.status, held.promotable, held.fields["billed"].status) == ("held", False, "unresolved")
+    assert repo.query("select count(*), count(billed), count(paid) from quarantine.acme__claims") == [(12, 0, 12)]
+
+
+def test_a_failed_contract_holds_the_run_and_a_warning_does_not(repo):
+    for severity, status in (("error", "held"), ("warn", "landed")):
+        contract = {"columns": {"paid": {"min": 150, "severity": severity}}}
+        report = repo.source(tables={"claims": CLAIMS | {"contract": contract}}).build()["claims"]
+        assert report.status == status
+        assert [check.name for check in report.checks if not check.passed] == ["paid_range"]
+
+
+def test_a_value_that_does_not_fit_holds_the_run_and_is_named(repo, portal):
+    rows = claims()
+    rows[3]["paid"] = "call us"
+    portal.routes["/claims"] = claims_page(rows)
+    report = repo.build()["claims"]
+    assert report.status == "held"
+    assert "call us" in report.reason
+
+
+@pytest.mark.parametrize(
+    "reply", [(403, HTML, "no"), "<h1>Sign in</h1><form method=post><input name=u><input type=password></form>"]
+)
+def test_a_page_that_cannot_be_had_fails_the_run_and_keeps_the_table(repo, portal, reply):
+    repo.source(tables={"claims": CLAIMS | {"navigate": {"start": ["/claims", "/more"]}}})
+    portal.routes["/more"] = claims_page(claims(range(12, 20)))
+    repo.build()
+    portal.routes["/more"] = reply
+    assert repo.build()["claims"].status == "failed"
+    assert repo.query("select count(*) from acme.claims where _gone_at is null") == [(20,)]
+
+
+def test_one_source_s_trouble_leaves_the_others_alone(repo, portal):
+    repo.source("late", scope=scope(portal.origin, granted="2020-01-01", expires="2020-02-01"))
+    repo.source("unset", scope=scope("{{ env_var('NO_SUCH_ORIGIN') }}"))
+    reports = {report.table: report for report in build(repo.root)}
+    assert reports["acme.claims"].status == "landed"
+    assert "expired" in reports["late.claims"].reason
+    assert "NO_SUCH_ORIGIN" in reports["unset.claims"].reason
+    assert portal.paths == ["/claims"]
+
+
+def test_rows_that_a_shifting_listing_shows_twice_land_once(repo, portal):
+    repo.source(tables={"claims": CLAIMS | {"navigate": {"start": "/claims", "next": {"css": "a.next"}}}})
+    portal.routes["/claims"] = claims_page(tail='<a class="next" href="/two">Next</a>')
+    portal.routes["/two"] = claims_page(claims(range(10, 20)))
+    assert repo.build()["claims"].rows == 20
+
+
+def test_two_layouts_mix_in_one_large_run_read_by_workers(repo, portal, monkeypatch):
+    monkeypatch.setattr("driftkit.pipeline.pool.WORTH_WORKERS_BYTES", 0)
+    repo.source(tables={"claims": CLAIMS | {"navigate": {"start": "/p/{0..199}"}}}, heal={"approve": "proven"})
+    for order in (lambda n: ("no", "who", "billed", "paid"), lambda n: SWAPPED if n % 3 else tuple(CLAIMS["fields"])):
+        for n in range(200):
+            portal.routes[f"/p/{n}"] = claims_page(claims(range(n * 10, n * 10 + 10)), order(n), f"<!-- {order} -->")
+        assert repo.build()["claims"].reason == ""
+        assert repo.query(MONEY) == money(claims(range(2000)))
