@@ -6,10 +6,22 @@ from driftkit.document.labels import accessible_name, headings_of, label_of, rol
 from driftkit.document.page import Page, UnreadablePage
 from driftkit.document.parse import parse
 from driftkit.document.structured import structured
-from driftkit.document.visible import HIDDEN_MARK, Node, children, collapse, hides, is_hidden, lineage, picture_in, text
+from driftkit.document.visible import (
+    HIDDEN_MARK,
+    RENDERED_MARK,
+    Node,
+    children,
+    collapse,
+    hides,
+    is_hidden,
+    lineage,
+    picture_in,
+    text,
+)
 
 __all__ = [
     "HIDDEN_MARK",
+    "RENDERED_MARK",
     "Column",
     "Document",
     "Grid",

@@ -16,8 +16,8 @@ _CELLS = ",".join(f"[role={role}]" for role in _CELL_ROLES)
 _ICON_CLASS = re.compile(r"(?:^|[\s_-])(?:icons?|symbols?|sr-only|visually-?hidden|screen-reader|tooltip)(?:$|[\s_-])")
 _SORT_CLASS = re.compile(r"sort|order", re.I)
 _SORT_MARKS = re.compile("[\u2190-\u21ff\u25b2-\u25c7\u2303\u2304\u2b06\u2b07\u2b0d\ufe0e\ufe0f\ue000-\uf8ff]")
-# A header in a table of its own sits in a wrapper or two beside the body's.
-_SPLIT_HEADER_REACH = 3
+# A header in a table of its own sits a few wrappers away from the body's.
+_SPLIT_HEADER_REACH = 6
 
 
 def _role(node: Node) -> str | None:

@@ -15,7 +15,7 @@ from driftkit.document.html_records import HtmlRecords, Match, NoRecords, css_ma
 from driftkit.document.page import Page, UnreadablePage
 from driftkit.document.split_records import SplitRecords
 from driftkit.document.styles import mark_hidden
-from driftkit.document.visible import Node, children, lineage
+from driftkit.document.visible import RENDERED_MARK, Node, children, lineage
 from driftkit.spec.selector import Selector
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ class HtmlDocument(TreeDocument):
         limits.check_markup(page.url, markup)
         self._root = tree_of(markup)
         limits.check_tree(page.url, self._root)
-        if sheets := self._root.css("style"):
+        if RENDERED_MARK not in self._root.attrs and (sheets := self._root.css("style")):
             mark_hidden(self._root, sheets)
 
     @property

@@ -11,6 +11,9 @@ Node = LexborNode
 HIDDEN_MARK = "data-driftkit-hidden"
 """The attribute put on elements that a style sheet hides, by the parser or by the browser engine."""
 
+RENDERED_MARK = "data-driftkit-rendered"
+"""The attribute on `<html>` that says that a browser has already marked what is hidden."""
+
 
 def names(words: str) -> frozenset[str]:
     return frozenset(words.split())

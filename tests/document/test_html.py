@@ -1,6 +1,17 @@
 import pytest
 
-from driftkit.document import UnreadablePage, accessible_name, header_of, headings_of, label_of, role, structured, text
+from driftkit.document import (
+    HIDDEN_MARK,
+    RENDERED_MARK,
+    UnreadablePage,
+    accessible_name,
+    header_of,
+    headings_of,
+    label_of,
+    role,
+    structured,
+    text,
+)
 from driftkit.errors import LimitExceeded
 from driftkit.spec import Selector
 
@@ -47,6 +58,11 @@ def test_text_is_what_a_browser_shows(load, markup, shown):
 def test_selectors_mean_what_they_mean_in_parsel(load, kind, selector, values):
     document = load('<p class=k @click=x>a <a href="/x  y" title="x, y > z">b</a> c</p></html><table><tr><td>1')
     assert document.values(Selector(kind, selector)) == values
+
+
+def test_the_browser_has_the_last_word_on_a_rendered_page(load):
+    document = load(f"<html {RENDERED_MARK}><style>i{{display:none}}</style><i>4</i><b {HIDDEN_MARK}>0</b>2")
+    assert text(document.root) == "42"
 
 
 def test_xpath_gives_nodes_of_the_one_tree(load):
