@@ -21,6 +21,8 @@ class Observation(Stored):
     """The columns whose old values it showed, as "previous balance" does."""
     quantiles: tuple[float, ...] = ()
     """Rounded, and only for numbers that aren't sensitive."""
+    several: bool = False
+    """Whether its selector found several values on a one-row page."""
     shift: float | None = None
     """The KS statistic against the field's baseline."""
     shifted: bool = False
@@ -31,6 +33,7 @@ class Profile(Stored):
     """One field over the recent landed runs."""
 
     takes_from: tuple[str, ...] = ()
+    several: bool = False
     filled: tuple[float, ...] = ()
     changed: tuple[float, ...] = ()
     shifts: tuple[float, ...] = ()
@@ -115,6 +118,7 @@ def _taught(profile: Profile, seen: Observation, promoted: bool) -> Profile:
     keep_baseline = suspect or not seen.quantiles
     return Profile(
         takes_from=tuple(sorted({*profile.takes_from, *seen.takes_from})),
+        several=profile.several or seen.several,
         filled=_recent(profile.filled, seen.filled / seen.rows if seen.rows else None),
         changed=_recent(profile.changed, seen.changed),
         shifts=_recent(profile.shifts, None if suspect else seen.shift),

@@ -10,7 +10,7 @@ from driftkit.gate.declared import declared, unique_key
 from driftkit.gate.finding import Finding, Outcome
 from driftkit.gate.history import Lesson, Observation, Support
 from driftkit.gate.proof import field_lacks, rows_lack
-from driftkit.gate.records import Coverage, coverage, fullest_page, records
+from driftkit.gate.records import Coverage, coverage, fullest_page, records, rival_records, several_matches
 from driftkit.gate.related import echoed, learnt_relations, related
 from driftkit.gate.shifts import likeness, quantiles, shift
 from driftkit.gate.witnesses import Testimony
@@ -29,7 +29,8 @@ def judge(case: Case) -> Verdict:
     observations: dict[str, Observation] = {}
     for testimony in testimonies:
         reading = testimony.reading
-        observation, shifted = _observe(testimony)
+        several = several_matches(reading)
+        observation, shifted = _observe(testimony, bool(several))
         if observation.rows > observations.get(reading.name, Observation()).rows:
             observations[reading.name] = observation
         findings = [
@@ -39,6 +40,7 @@ def judge(case: Case) -> Verdict:
             blanks(reading, testimony),
             *(() if testimony.confirms else likeness(reading)),
             *related(reading, relations, testimonies),
+            None if testimony.confirms else rival_records(reading, several),
             echoed(reading),
             shifted,
             _format(testimony),
@@ -98,11 +100,15 @@ def _answers_for_key(reading: Reading) -> bool:
     return reading.name in (healed or keys[:1])
 
 
-def _observe(testimony: Testimony) -> tuple[Observation, Finding | None]:
+def _observe(testimony: Testimony, several: bool) -> tuple[Observation, Finding | None]:
     reading = testimony.reading
     column, sample = reading.batch.rows[reading.name], reading.batch.sample.rows[reading.name]
     observation = Observation(
-        rows=len(column), filled=filled(column), changed=testimony.changed, takes_from=tuple(testimony.takes_from)
+        rows=len(column),
+        filled=filled(column),
+        changed=testimony.changed,
+        takes_from=tuple(testimony.takes_from),
+        several=several,
     )
     if scale_of(column.type) != "number" or reading.is_key:
         return observation, None

@@ -3,15 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import pyarrow.compute as pc
 
 from driftkit.document import Document, Node, is_hidden, lineage
+from driftkit.gate.batch import Reading
 from driftkit.gate.case import Case
 from driftkit.gate.finding import Finding, Outcome, count
 from driftkit.heal import Heal, Layout
 
 PAGES = 3  # looked at for each layout
+ONE_ROW_PAGES = 8
 LOOKED_AT = 300  # siblings a page
 ALIKE = 0.8  # the share of two records' parts that must be the same
 LEFT_OUT = 0.2  # more than usual; a totals row or two stay below it, and missed stripes are at a half
@@ -85,6 +88,26 @@ def _build(record: Node) -> Build:
 
 def _alike(one: Build, other: Build) -> bool:
     return (one & other).total() >= ALIKE * (one | other).total()
+
+
+def several_matches(reading: Reading) -> float | None:
+    """The share of sampled one-row pages on which a field of one value finds several that differ."""
+    layouts, case = reading.batch.layouts, reading.case
+    selector = layouts[0].fields.get(reading.name) if layouts else None
+    if case.table.rows or reading.field.many or not selector:
+        return None
+    pages = islice((each for each in case.documents if each.kind == "html"), ONE_ROW_PAGES)
+    found = [len(set(values)) for page in pages if (values := page.values(selector))]
+    return sum(number > 1 for number in found) / len(found) if found else None
+
+
+def rival_records(reading: Reading, share: float | None) -> Finding | None:
+    """A field takes its first match, which is another record's once related ones are shown above the page's own."""
+    if share == 1 and reading.profile.filled and not reading.profile.several:
+        return Finding(
+            "like records", Outcome.DOUBT, "its selector used to find one value on a page, and finds several"
+        )
+    return None
 
 
 def fullest_page(case: Case) -> int:

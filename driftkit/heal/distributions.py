@@ -36,7 +36,9 @@ def numbers(column: pa.Array | pa.ChunkedArray) -> Numbers:
     if pa.types.is_timestamp(column.type):
         ticks, column = SECONDS_A_DAY * _TICKS_A_SECOND[column.type.unit], column.cast(pa.int64())
     floats = pc.cast(column, pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    return np.asarray(floats, dtype=np.float64) / ticks
+    values = np.asarray(floats, dtype=np.float64) / ticks
+    # Arrow's cast from a decimal can be a last bit out, which would make 309 no whole number.
+    return values.round(column.type.scale) if pa.types.is_decimal(column.type) else values
 
 
 def present(values: Numbers) -> Numbers:

@@ -82,3 +82,20 @@ def test_a_second_list_that_appears_holds_one_run(page, before):
     doubled = case(both, ".live tbody tr", before)
     assert "second list" in judge(doubled).holds[0]
     assert not judge(case(both, ".live tbody tr", doubled)).holds
+
+
+def test_related_records_above_a_pages_own_hold_the_run(page):
+    table = table_from({"navigate": {"start": "/"}, "fields": {"name": {"describe": "the name"}}})
+    layouts = [Layout(id="a", fields={"name": CELLS["name"]})]
+
+    def verdict(history, *names):
+        document = page("".join(f"<p class=name>{name}" for name in names))
+        rows = pa.table({"name": names[:1], "_url": [document.url], "_position": [0]})
+        return judge(
+            Case(table=table, rows=rows, past=KnownRows(), history=history, layouts=layouts, documents=[document])
+        )
+
+    history = learn(History(), verdict(History(), "Kettle").lesson)
+    crowded = verdict(history, "Toaster", "Kettle")
+    assert "finds several" in crowded.holds[0]
+    assert not verdict(learn(history, crowded.lesson, promoted=True), "Mug", "Jug").holds
