@@ -23,6 +23,8 @@ class Observation(Stored):
     """Rounded, and only for numbers that aren't sensitive."""
     several: bool = False
     """Whether its selector found several values on a one-row page."""
+    as_requested: float | None = None
+    """The share of pages on which it equalled the page's input of the same name."""
     shift: float | None = None
     """The KS statistic against the field's baseline."""
     shifted: bool = False
@@ -34,6 +36,7 @@ class Profile(Stored):
 
     takes_from: tuple[str, ...] = ()
     several: bool = False
+    as_requested: bool = False
     filled: tuple[float, ...] = ()
     changed: tuple[float, ...] = ()
     shifts: tuple[float, ...] = ()
@@ -119,6 +122,7 @@ def _taught(profile: Profile, seen: Observation, promoted: bool) -> Profile:
     return Profile(
         takes_from=tuple(sorted({*profile.takes_from, *seen.takes_from})),
         several=profile.several or seen.several,
+        as_requested=profile.as_requested if seen.as_requested is None else seen.as_requested == 1,
         filled=_recent(profile.filled, seen.filled / seen.rows if seen.rows else None),
         changed=_recent(profile.changed, seen.changed),
         shifts=_recent(profile.shifts, None if suspect else seen.shift),

@@ -11,7 +11,7 @@ from driftkit.gate.finding import Finding, Outcome
 from driftkit.gate.history import Lesson, Observation, Support
 from driftkit.gate.proof import field_lacks, rows_lack
 from driftkit.gate.records import Coverage, coverage, fullest_page, records, rival_records, several_matches
-from driftkit.gate.related import echoed, learnt_relations, related
+from driftkit.gate.related import as_requested, echoed, learnt_relations, other_record, related
 from driftkit.gate.shifts import likeness, quantiles, shift
 from driftkit.gate.witnesses import Testimony
 from driftkit.heal import ROWS, Heal
@@ -41,7 +41,7 @@ def judge(case: Case) -> Verdict:
             *(() if testimony.confirms else likeness(reading)),
             *related(reading, relations, testimonies),
             None if testimony.confirms else rival_records(reading, several),
-            echoed(reading),
+            other_record(reading, observation.as_requested) or echoed(reading),
             shifted,
             _format(testimony),
         ]
@@ -109,6 +109,7 @@ def _observe(testimony: Testimony, several: bool) -> tuple[Observation, Finding 
         changed=testimony.changed,
         takes_from=tuple(testimony.takes_from),
         several=several,
+        as_requested=as_requested(reading),
     )
     if scale_of(column.type) != "number" or reading.is_key:
         return observation, None

@@ -4,6 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from urllib.parse import unquote
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from driftkit.gate.batch import Columns, Reading, plain
 from driftkit.gate.case import Case
 from driftkit.gate.finding import Finding, Outcome, count
@@ -53,6 +56,25 @@ def echoed(reading: Reading) -> Finding | None:
             return Finding("relation", Outcome.DOUBT if enough else Outcome.UNKNOWN, detail)
         return Finding("relation", Outcome.PASS, f"it is part of {where}, as it always was")
     return None
+
+
+def as_requested(reading: Reading) -> float | None:
+    """The share of sampled pages on which the field shows the value that was asked for, such as the parent's key."""
+    asked = {
+        each.url: each.page.inputs[reading.name] for each in reading.case.documents if reading.name in each.page.inputs
+    }
+    if not asked or reading.case.table.rows:
+        return None
+    rows = reading.batch.rows.select(["_url", reading.name])
+    shown = rows.filter(pc.is_in(rows["_url"], pa.array(list(asked)))).to_pylist()
+    return sum(plain(row[reading.name]) == plain(asked[row["_url"]]) for row in shown) / len(shown) if shown else None
+
+
+def other_record(reading: Reading, requested: float | None) -> Finding | None:
+    if requested is None or requested == 1 or not reading.profile.as_requested:
+        return None
+    detail = f"it always equalled the key that its page was fetched for, and now does on {requested:.0%} of pages seen"
+    return Finding("relation", Outcome.FAIL, detail)
 
 
 def _strangers(rows: Columns, name: str, source: str) -> int:

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pyarrow as pa
 import pytest
 
+from driftkit.document import parse
 from driftkit.gate import Case, History, judge, learn
 from driftkit.heal import Alternative, KnownRows, Layout
 from driftkit.spec import Selector, table_from
@@ -99,3 +102,16 @@ def test_related_records_above_a_pages_own_hold_the_run(page):
     crowded = verdict(history, "Toaster", "Kettle")
     assert "finds several" in crowded.holds[0]
     assert not verdict(learn(history, crowded.lesson, promoted=True), "Mug", "Jug").holds
+
+
+def test_a_followed_page_must_show_its_parents_key(page):
+    table = table_from({"navigate": {"start": "/"}, "key": ["no"], "fields": {"no": {"describe": "the number"}}})
+
+    def verdict(history, asked, shown):
+        document = parse(replace(page("<p>").page, inputs={"no": asked}))
+        rows = pa.table({"no": [shown], "_url": [document.url], "_position": [0]})
+        return judge(Case(table=table, rows=rows, past=KnownRows(), history=history, documents=[document]))
+
+    history = learn(History(), verdict(History(), "CL-1", "CL-1").lesson)
+    assert not verdict(history, "CL-2", "CL-2").holds
+    assert "fetched for" in verdict(history, "CL-2", "CL-9").holds[0]
