@@ -41,7 +41,7 @@ def judge(case: Case) -> Verdict:
             *(() if testimony.confirms else likeness(reading)),
             *related(reading, relations, testimonies),
             None if testimony.confirms else rival_records(reading, several),
-            other_record(reading, observation.as_requested) or echoed(reading),
+            other_record(reading) or echoed(reading),
             shifted,
             _format(testimony),
         ]

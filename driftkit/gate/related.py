@@ -11,6 +11,7 @@ from driftkit.gate.batch import Columns, Reading, plain
 from driftkit.gate.case import Case
 from driftkit.gate.finding import Finding, Outcome, count
 from driftkit.gate.witnesses import FEW, Testimony
+from driftkit.heal.distributions import shape
 from driftkit.heal.relations import MIN_SUPPORT, Relation, find_relations, numeric_columns
 
 BROKEN_SHARE = 0.5  # of the rows that can break a relation; swapped columns break it in all of them
@@ -58,23 +59,31 @@ def echoed(reading: Reading) -> Finding | None:
     return None
 
 
-def as_requested(reading: Reading) -> float | None:
-    """The share of sampled pages on which the field shows the value that was asked for, such as the parent's key."""
-    asked = {
-        each.url: each.page.inputs[reading.name] for each in reading.case.documents if reading.name in each.page.inputs
-    }
+def _asked_and_shown(reading: Reading) -> list[tuple[str, str]]:
+    """On each sampled one-row page: the input of the field's name, such as the parent's key, and the field's value."""
+    name, documents = reading.name, reading.case.documents
+    asked = {each.url: each.page.inputs[name] for each in documents if name in each.page.inputs}
     if not asked or reading.case.table.rows:
-        return None
-    rows = reading.batch.rows.select(["_url", reading.name])
+        return []
+    rows = reading.batch.rows.select(["_url", name])
     shown = rows.filter(pc.is_in(rows["_url"], pa.array(list(asked)))).to_pylist()
-    return sum(plain(row[reading.name]) == plain(asked[row["_url"]]) for row in shown) / len(shown) if shown else None
+    return [(plain(asked[row["_url"]]), plain(row[name])) for row in shown]
 
 
-def other_record(reading: Reading, requested: float | None) -> Finding | None:
-    if requested is None or requested == 1 or not reading.profile.as_requested:
+def as_requested(reading: Reading) -> float | None:
+    """The share of those pages on which the two are equal."""
+    pairs = _asked_and_shown(reading)
+    return sum(asked == shown for asked, shown in pairs) / len(pairs) if pairs else None
+
+
+def other_record(reading: Reading) -> Finding | None:
+    pairs = _asked_and_shown(reading) if reading.profile.as_requested else []
+    if not (differing := [(asked, shown) for asked, shown in pairs if asked != shown]):
         return None
-    detail = f"it always equalled the key that its page was fetched for, and now does on {requested:.0%} of pages seen"
-    return Finding("relation", Outcome.FAIL, detail)
+    # Another key of the same form is another record. One written differently, or one odd redirect, may be right.
+    others = sum(shape(asked) == shape(shown) and len(asked) == len(shown) for asked, shown in differing)
+    detail = f"on {len(differing)} of {count(len(pairs), 'page')} seen, it isn't the key that the page was fetched for"
+    return Finding("relation", Outcome.VETO if others >= max(FEW, BROKEN_SHARE * len(pairs)) else Outcome.FAIL, detail)
 
 
 def _strangers(rows: Columns, name: str, source: str) -> int:
