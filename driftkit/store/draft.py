@@ -15,7 +15,7 @@ from driftkit.store.stack import Mask, Stack, write
 SMALL_ROWS = 20_000
 """A current file this small is rewritten with each run, which costs less than having queries open one more."""
 
-DEAD_SHARE = 0.25
+DEAD_SHARE = 0.1
 """A file is rewritten once this much of it is superseded, which bounds what queries read in vain."""
 
 JOURNAL_FILES = 12

@@ -43,7 +43,9 @@ def propose(connection: sa.Connection, table_id: str, run: Run, events: Sequence
         values = {**vars(event), "run_id": run.run_id, "seen_at": run.finished_at, "revision": revision}
         event_id = connection.execute(heal_events.insert().returning(heal_events.c.id), values).scalar_one()
         known = connection.execute(heals.select().filter_by(heal_id=event.heal_id)).mappings().first()
-        heal = dict(known or {"heal_id": event.heal_id, "status": "pending", "runs": 0, "first_seen": run.finished_at})
+        heal: dict[str, Any] = dict(
+            known or {"heal_id": event.heal_id, "status": "pending", "runs": 0, "first_seen": run.finished_at}
+        )
         upsert(connection, heals, [heal | {"table_id": table_id, "latest_event": event_id, "runs": heal["runs"] + 1}])
         if run.status == "landed" and heal["status"] == "pending":
             set_status(connection, [event.heal_id], "approved", None, revision)

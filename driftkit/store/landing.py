@@ -61,8 +61,7 @@ class Landing:
         rows, old = self._rows, self._old
         wanted, pairs, identity = self._match()
         places, partners = pairs.places, pairs.rows
-        before = old.read(places, ["_row", "_at", "_gone_at"])
-        returned = mask(before["_gone_at"].is_valid())
+        returned = mask(old.column("_gone_at", places).is_valid())
         compared = [name for name in rows.columns if name not in identity]
         differs = returned | differing(rows.column, old, places, partners, compared)
         news = differs | differing(rows.column, old, places, partners, ["_heal_ids"])
@@ -71,13 +70,13 @@ class Landing:
         fresh[partners] = False
         next_row = self._draft.manifest.next_row
         self._ids = np.cumsum(fresh) + (next_row - 1)
-        self._ids[partners] = numbers(before["_row"])
+        self._ids[partners] = numbers(old.column("_row", places))
         self._draft.update(next_row=next_row + int(fresh.sum()))
 
         # A promoted run gives way to what later runs know: the row was seen again, or its page was.
         swept = first_sweep(self._later, np.broadcast_to(self._at, rows.count), rows.column) if self._later else None
         outdated = np.zeros(rows.count, bool) if swept is None else wanted & (swept != NEVER)
-        overtaken = numbers(before["_at"]) > self._at
+        overtaken = numbers(old.column("_at", places)) > self._at
         outdated[partners[overtaken]] = True
         replaces = ~outdated[partners]
         current = wanted & ~outdated
@@ -193,7 +192,8 @@ class Landing:
         if not self._late:
             return places
         earlier = numbers(self._old.column("_at", places)) < self._at
-        return places[earlier & (self._swept(self._later, places, self._at) == NEVER)]
+        uncovered: Mask = self._swept(self._later, places, self._at) == NEVER
+        return places[earlier & uncovered]
 
     def _sightings(self, chosen: Mask) -> Iterator[pa.Table]:
         start = 0

@@ -54,7 +54,7 @@ def export(connection: sa.Connection, folder: Path, name: str) -> list[Path]:
     chunk = (table.c.id // sa.literal_column(str(CHUNK_ROWS), sa.Integer)).label("chunk")
     chunks = connection.execute(sa.select(chunk, sa.func.max(table.c.revision)).group_by(chunk).order_by(chunk)).all()
     paths = []
-    for number, revision in chunks or [(0, 0)]:
+    for number, revision in [tuple(row) for row in chunks] or [(0, 0)]:
         paths.append(path := folder / f"{name}-{number}-{identity}-{revision}.parquet")
         if not path.exists():
             within = table.c.id.between(number * CHUNK_ROWS, (number + 1) * CHUNK_ROWS - 1)

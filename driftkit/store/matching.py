@@ -95,9 +95,7 @@ def group(incoming: ColumnOf, count: int, stored: Stack, places: Numbers, names:
     for index, name in enumerate(names):
         if index and distinct == count:
             # Each code is one row by now, so comparing will do.
-            row_of = np.empty(count, np.int64)
-            row_of[codes] = np.arange(count)
-            found = ~differing(incoming, stored, places, row_of[stored_codes], names[index:])
+            found = ~differing(incoming, stored, places, _row_of(codes)[stored_codes], names[index:])
             return Groups(codes, distinct, places[found], stored_codes[found])
         column = comparable(incoming(name))
         ours, size, theirs = _coded(
@@ -108,6 +106,13 @@ def group(incoming: ColumnOf, count: int, stored: Stack, places: Numbers, names:
             ours, size, theirs = _coded(pa.chunked_array([codes * size + ours]), pa.chunked_array([their_pairs]))
         codes, distinct, places, stored_codes = ours, size, places[theirs >= 0], theirs[theirs >= 0]
     return Groups(codes, distinct, places, stored_codes)
+
+
+def _row_of(codes: Numbers) -> Numbers:
+    """The row that has each code, where no two share one."""
+    rows = np.empty(len(codes), np.int64)
+    rows[codes] = np.arange(len(codes))
+    return rows
 
 
 def ranks(codes: Numbers) -> Numbers:
@@ -133,6 +138,8 @@ def pair(groups: Groups, wanted: Mask) -> Pairs:
     """Within a group, the first stored row goes with the first wanted incoming row, and so on."""
     if not len(groups.places):
         return Pairs(NONE, NONE, NONE)
+    if groups.distinct == len(wanted) and not ranks(groups.stored_codes).any():
+        return Pairs(groups.places, _row_of(groups.codes)[groups.stored_codes], NONE)
     rows = np.flatnonzero(wanted)
     codes = groups.codes[rows]
     sizes = np.bincount(codes, minlength=groups.distinct)
@@ -144,6 +151,22 @@ def pair(groups: Groups, wanted: Mask) -> Pairs:
     return Pairs(groups.places[paired], partners, groups.places[~paired])
 
 
+class _Chunks:
+    """Takes from a column chunk by chunk. Arrow's own `take` first copies the whole column into one."""
+
+    def __init__(self, column: pa.ChunkedArray) -> None:
+        self._chunks, self._type = column.chunks, column.type
+        self._edges = np.cumsum([0, *map(len, self._chunks)])
+
+    def take(self, rising: Numbers) -> pa.ChunkedArray:
+        cuts = np.searchsorted(rising, self._edges)
+        taken = [
+            self._chunks[index].take(rising[cuts[index] : cuts[index + 1]] - self._edges[index])
+            for index in np.flatnonzero(np.diff(cuts))
+        ]
+        return pa.chunked_array([pa.concat_arrays(taken)], self._type)
+
+
 def differing(incoming: ColumnOf, stored: Stack, places: Numbers, rows: Numbers, names: Sequence[str]) -> Mask:
     """Which pairs differ in any of these columns."""
     differs = np.zeros(len(places), bool)
@@ -151,8 +174,10 @@ def differing(incoming: ColumnOf, stored: Stack, places: Numbers, rows: Numbers,
         if differs.all():
             break
         alike, start = np.flatnonzero(~differs), 0
-        ours = comparable(incoming(name)).combine_chunks()
+        ours = _Chunks(incoming(name))
         for piece in stored.pieces(places[alike], [name]):
             pairs = alike[start : (start := start + piece.num_rows)]
-            differs[pairs] = ~same(comparable(piece[0]), ours.take(rows[pairs]))
+            partners = rows[pairs]
+            order = np.argsort(partners, kind="stable")
+            differs[pairs[order]] = ~same(comparable(piece[0].take(order)), comparable(ours.take(partners[order])))
     return differs

@@ -45,6 +45,4 @@ def executed(
 def _no_such_view(error: duckdb.Error, defined: views.Views) -> str:
     tables = [".".join(name) for name in defined if name[0] != "quarantine" and not name[1].endswith("__history")]
     shown = ", ".join(sorted(tables, key=lambda name: name.startswith("driftkit."))[:20])
-    return (
-        f"{str(error).splitlines()[0]}\nA table has a view once a run of it has landed or is held. There are: {shown}"
-    )
+    return f"{str(error).splitlines()[0]}\nA table has a view once it has been built. There are: {shown}"

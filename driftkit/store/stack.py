@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from driftkit.store.files import Files, explained
+from driftkit.store.files import Files
 from driftkit.store.manifest import Segment
+from driftkit.store.records import StorageFailed
 
 Numbers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -128,19 +129,25 @@ class Stack:
         self.schema = BOOKKEEPING
         sizes = []
         for segment in segments:
-            with explained(segment.name):
-                file = pq.ParquetFile(files.path(segment.name), pre_buffer=False)
+            file = self._open(segment.name)
             self.schema = file.schema_arrow
             for index in range(file.num_row_groups):
                 self._groups.append((file, index))
                 sizes.append(file.metadata.row_group(index).num_rows)
         self._edges = np.cumsum([0, *sizes])
 
+    def _open(self, name: str) -> pq.ParquetFile:
+        path = self._files.path(name)
+        try:
+            return pq.ParquetFile(path, pre_buffer=False)
+        except (OSError, pa.ArrowInvalid) as error:
+            raise StorageFailed(f"{path} is missing or damaged ({error}). Restore it from a backup.") from error
+
     def alive(self) -> Mask:
         alive = np.ones(self.size, bool)
         for start, segment in zip(self.starts, self.segments, strict=False):
             if segment.dead:
-                with explained(segment.dead), pq.ParquetFile(self._files.path(segment.dead)) as file:
+                with self._open(segment.dead) as file:
                     alive[start + numbers(file.read(use_threads=False)["_dead"])] = False
         return alive
 

@@ -63,7 +63,7 @@ class Store(Log):
         self._files, self._clock, self._embedded = location.files, clock, location.embedded
         super().__init__(State(location.state, read_only))
         self._leases = leases.Leases(self._state, lease_seconds)
-        self._views = ViewFile(location.home, self._state, self._files, project.unions)
+        self._views = ViewFile(location.home, self._state, self._files, project)
         self._committer: Committer | None = None
         self._lock = threading.Lock()
         self.blobs = Blobs(self._files)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,6 +12,7 @@ from pathlib import Path
 import sqlalchemy as sa
 from filelock import FileLock
 
+from driftkit.spec import Project
 from driftkit.store import log_export, views
 from driftkit.store.files import PARTIAL, Files, atomically, explained, sync
 from driftkit.store.records import StorageFailed
@@ -21,28 +22,30 @@ from driftkit.store.state import State, digest
 STORAGE_VERSION = "v1.0.0"
 """The DuckDB file format to write: the one that every 1.x client opens."""
 
+_log = logging.getLogger("driftkit")
+
 
 @dataclass(frozen=True)
 class Stamp:
     """What a file that we built holds. It is named after the file's digest, so an edited file has none."""
 
-    basis: str = ""
+    basis: str = "[]"
     views: dict[str, str] = field(default_factory=dict)
     """A digest of each view's SQL, by its quoted name."""
 
 
 class ViewFile:
-    def __init__(self, home: Path, state: State, files: Files, unions: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, home: Path, state: State, files: Files, project: Project) -> None:
         self.path = home / "warehouse.duckdb"
         self._wal = home / "warehouse.duckdb.wal"
         self._folder = home / "views"
-        self._state, self._files, self._unions = state, files, unions
+        self._state, self._files, self._project = state, files, project
 
     def define(self, connection: sa.Connection) -> views.Views:
-        return views.define(connection, self._files, self._folder, self._unions)
+        return views.define(connection, self._files, self._folder, self._project)
 
     def _basis(self, connection: sa.Connection) -> str:
-        return json.dumps([str(self.path), self._unions, *connection.execute(warehouse.select()).one()])
+        return json.dumps([str(self.path), self._project.unions, *connection.execute(warehouse.select()).one()])
 
     def _stamp_path(self, database: Path) -> Path:
         return self._folder / f"{hashlib.sha1(database.read_bytes(), usedforsecurity=False).hexdigest()}.json"
@@ -74,17 +77,18 @@ class ViewFile:
             basis = self._basis(connection)
             if old and old.basis == basis:
                 return
-            wanted = {views.quoted(*name): views.create(*name, sql()) for name, sql in self.define(connection).items()}
-        new = Stamp(basis, {name: digest(sql) for name, sql in wanted.items()})
+            wanted = {name: sql() for name, sql in self.define(connection).items()}
+        digests = {views.quoted(*name): digest(sql) for name, sql in wanted.items()}
         aside = self._folder / f"warehouse{PARTIAL}"
         for leftover in self._folder.glob(f"{aside.name}*"):
             leftover.unlink()
         # Binding a view costs a millisecond, so when few have changed the old file is the place to start.
-        kept = {name for name, sql in new.views.items() if old and old.views.get(name) == sql}
-        if old and len(kept) * 2 > len(wanted) and old.views.keys() <= wanted.keys():
+        kept = {name for name, sql in digests.items() if old and old.views.get(name) == sql}
+        if old and len(kept) * 2 > len(wanted) and old.views.keys() <= digests.keys():
             shutil.copyfile(self.path, aside)
-            wanted = {name: sql for name, sql in wanted.items() if name not in kept}
-        self._build(aside, list(wanted.values()))
+            wanted = {name: sql for name, sql in wanted.items() if views.quoted(*name) not in kept}
+        # Without a basis the file counts as stale, so a broken view is tried again by every command.
+        new = Stamp(basis, digests) if self._build(aside, wanted) else Stamp()
         stamp = self._stamp_path(aside)
         with atomically(stamp) as partial:
             partial.write_text(json.dumps(vars(new)))
@@ -96,22 +100,35 @@ class ViewFile:
                 other.unlink()
         log_export.collect(self._folder)
 
-    def _build(self, path: Path, statements: Sequence[str]) -> None:
+    def _build(self, path: Path, wanted: Mapping[tuple[str, str], str]) -> bool:
+        """Whether every view could be made. One with a damaged file raises that error, and the others still work."""
         import duckdb
 
         try:
             with duckdb.connect(config={"threads": 1}) as connection:
-                connection.execute(
-                    f"attach {views.literal(str(path))} as warehouse "
-                    f"(type duckdb, storage_version '{STORAGE_VERSION}');"
-                    "use warehouse; detach memory; begin;"
-                )
-                for statement in statements:
-                    connection.execute(statement)
-                connection.execute("commit; checkpoint")
+                options = f"type duckdb, storage_version '{STORAGE_VERSION}'"
+                connection.execute(f"attach {views.literal(str(path))} as warehouse ({options})")
+                connection.execute("use warehouse; detach memory; begin")
+                whole = True
+                try:
+                    for name, sql in wanted.items():
+                        connection.execute(views.create(*name, sql))
+                    connection.execute("commit")
+                except (duckdb.IOException, duckdb.InvalidInputException):
+                    whole = False
+                    connection.execute("rollback")
+                    for name, sql in wanted.items():
+                        try:
+                            connection.execute(views.create(*name, sql))
+                        except (duckdb.IOException, duckdb.InvalidInputException) as error:
+                            cause = str(error).splitlines()[0]
+                            _log.warning("The view %s can't be read. %s", ".".join(name), cause)
+                            connection.execute(views.create(*name, f"select error({views.literal(cause)})"))
+                connection.execute("checkpoint")
         except duckdb.Error as error:
             raise StorageFailed(f"{self.path} can't be rebuilt: {error}") from error
         sync(path)
+        return whole
 
     def _move_aside(self) -> None:
         if not self.path.exists() and not self._wal.exists():
@@ -121,7 +138,7 @@ class ViewFile:
         for source, target in ((self._wal, Path(f"{kept}.wal")), (self.path, kept)):
             if source.exists():
                 source.replace(target)
-        logging.getLogger("driftkit").warning(
+        _log.warning(
             "%s was written to, but it holds only views and is rebuilt by every build. Your changes are in %s. "
             "Keep your own tables in another file, and ATTACH this one READ_ONLY.",
             self.path,

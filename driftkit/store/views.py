@@ -8,6 +8,8 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from driftkit.spec import Project, Table
+from driftkit.spec.sql import quote, sql_type
 from driftkit.store import catalog
 from driftkit.store.files import Files
 from driftkit.store.log_export import LOGS, export
@@ -17,12 +19,21 @@ from driftkit.store.schema import attachments
 MISFITS = ("run_id", "field", "_url", "_position", "text", "problem")
 FAILURES = ("run_id", "check_name", "severity", "_url", "_position", "fields")
 
+_LINEAGE_TYPES = {
+    "_run_id": "varchar",
+    "_url": "varchar",
+    "_position": "bigint",
+    "_fetched_at": "timestamptz",
+    "_heal_ids": "varchar[]",
+    "_gone_at": "timestamptz",
+}
+
 Views = dict[tuple[str, str], Callable[[], str]]
 """By schema and name. The SQL is made on demand, since that may mean downloading the view's files."""
 
 
 def quoted(*names: str) -> str:
-    return ".".join('"' + name.replace('"', '""') + '"' for name in names)
+    return ".".join(map(quote, names))
 
 
 def literal(text: str) -> str:
@@ -74,6 +85,11 @@ def _empty(view: Callable[[], str], extra: str = "") -> str:
     return f"select *{extra} from ({view()}) where false"
 
 
+def _declared(table: Table) -> str:
+    kinds = {name: sql_type(field) for name, field in table.fields.items()} | _LINEAGE_TYPES
+    return f"select {', '.join(f'null::{kind} as {quoted(name)}' for name, kind in kinds.items())}"
+
+
 def _findings(files: Files, columns: Sequence[str], names: Mapping[str, Sequence[str]]) -> str:
     parts = [
         f"select {literal(table_id)} as table_id, {_columns(columns)} from {_scan(map(files.path, table_files))}"
@@ -96,7 +112,7 @@ def _log(connection: sa.Connection, folder: Path, name: str) -> str:
     return f"from {_scan(export(connection, folder, name))}"
 
 
-def define(connection: sa.Connection, files: Files, exports: Path, unions: Mapping[str, Sequence[str]]) -> Views:
+def define(connection: sa.Connection, files: Files, exports: Path, project: Project) -> Views:
     """Every view, at the connection's snapshot."""
     attached: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for row in connection.execute(attachments.select().order_by(attachments.c.table_id, attachments.c.run_id)):
@@ -114,15 +130,16 @@ def define(connection: sa.Connection, files: Files, exports: Path, unions: Mappi
         if entry.manifest.current:
             rows = partial(_current, files, entry.manifest)
             history = partial(_history, files, entry.manifest)
-        elif held_files:
-            rows = partial(_empty, held)
-            history = partial(_empty, held, " exclude (_gone_at), _gone_at as _valid_from, _gone_at as _valid_to")
+        elif entry.table_id in project.tables or held_files:
+            columns = held if held_files else partial(_declared, project.tables[entry.table_id])
+            rows = partial(_empty, columns)
+            history = partial(_empty, columns, " exclude (_gone_at), _gone_at as _valid_from, _gone_at as _valid_to")
         else:
             continue
         current[entry.table_id] = views[source, name] = rows
         views[source, f"{name}__history"] = history
         views["quarantine", f"{source}__{name}"] = held if held_files else partial(_empty, rows)
-    for name, table_ids in unions.items():
+    for name, table_ids in project.unions.items():
         if members := {table_id: current[table_id] for table_id in table_ids if table_id in current}:
             views["unions", name] = partial(_union, members)
     return views

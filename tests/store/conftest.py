@@ -1,7 +1,7 @@
 import pytest
 
 from support.servers import bucket, database, postgresql, s3  # noqa: F401
-from support.warehouse import Warehouse
+from support.warehouse import Warehouse, claims
 
 
 @pytest.fixture(params=["embedded", "servers"])
@@ -14,7 +14,7 @@ def closed(request, tmp_path):
 
 @pytest.fixture
 def house(closed):
-    with closed.open() as closed.store:
+    with closed.open(closed.project(claims())) as closed.store:
         yield closed
 
 

@@ -83,13 +83,13 @@ def postgresql():
 
 @pytest.fixture
 def database(postgresql):
-    """The URL of an empty database."""
+    """The URL of an empty schema, which is far quicker to make than a database."""
     import psycopg
 
     name = f"test_{secrets.token_hex(6)}"
     with psycopg.connect(f"{postgresql}/postgres", autocommit=True) as connection:
-        connection.execute(f"create database {name}")
-    return f"{postgresql}/{name}"
+        connection.execute(f"create schema {name}")
+    return f"{postgresql}/postgres?options=-csearch_path%3D{name}"
 
 
 @pytest.fixture(scope="session")
