@@ -17,11 +17,14 @@ class Site:
     def __init__(self, portal: Portal, seed: int = 0, start: date | None = None) -> None:
         self.portal = portal
         self.world = World(portal, seed, start or first_day(seed))
+        self.earlier: tuple[Record, ...] = ()
+        """What was listed before the last `advance`."""
         self.designs: dict[str, Design] = {name: table.design for name, table in portal.tables.items()}
         self.login: Login | None = None
 
     def advance(self, *, overlap: bool = True) -> None:
         """Go to the next day, or without `overlap` to the first day that lists none of today's records."""
+        self.earlier = self.world.listed
         self.world = self.world.after(1 if overlap else self.portal.window)
 
     def redesign(self, *mutations: str, table: str | None = None, seed: int = 0) -> None:

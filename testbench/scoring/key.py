@@ -46,9 +46,10 @@ def faults(site: Site, table: str, run: Run) -> list[Fault]:
             made_up = Fault(name, ROW, None if row.get(key) is None else "made up")
             found += _differences(name, row, latest) if latest else [made_up]
         seen.add(name)
-    # A held run of one-row pages has only the pages that were due to be fetched.
-    if run.status == "landed" or not site.table(table).design.one_row:
-        found += (Fault(name, ROW, None) for name in listed if name not in seen)
+    if run.status == "held" and site.table(table).design.one_row:
+        # Such a run may leave out the pages that it had no reason to fetch again.
+        seen |= {str(row[key]) for row in site.truth(table, site.earlier) if listed.get(str(row[key])) == row}
+    found += (Fault(name, ROW, None) for name in listed if name not in seen)
     return found
 
 

@@ -68,6 +68,15 @@ def test_old_values_are_faults_only_in_rows_that_are_still_listed():
     assert fields_at_fault(site, [{**old[0], "billed": "1"}, *true_rows(site)]).count("billed") == 1
 
 
+def test_a_held_run_of_one_row_pages_may_omit_only_unchanged_records():
+    site = Bench()["catalogue"]
+    old = true_rows(site, "products")
+    site.advance()
+    due = [row for row in true_rows(site, "products") if row not in old]
+    assert faults(site, "products", Run(table="t", status="held", rows=due)) == []
+    assert len(faults(site, "products", Run(table="t", status="held", rows=due[1:]))) == 1
+
+
 def test_the_simulated_reviewer_promotes_only_what_is_right(tmp_path):
     bench = Bench()
     first, *rest = true_rows(bench["claims"])
