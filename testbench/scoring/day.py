@@ -38,7 +38,7 @@ class Judged:
     def detail(self) -> str:
         worst = self.wrong_heals or self.faults
         faulty = f"{len(self.faults)} faults, such as {worst[0]}; " if worst else ""
-        return f"{faulty}{self.run.status}: {self.run.reason or 'no reason given'}"
+        return faulty + ": ".join(filter(None, (self.run.status, self.run.reason)))
 
 
 def work_day(bench: Bench, tool: Tool, project: Path, tables: Sequence[str]) -> dict[str, Judged]:

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -88,4 +89,10 @@ def answer_requests(handle: Callable[[dict[str, Any]], Answer]) -> None:
     """The main loop of a tool written in Python. Whatever else it prints goes to standard error."""
     answers, sys.stdout = sys.stdout, sys.stderr
     for line in sys.stdin:
-        print(handle(json.loads(line)).model_dump_json(), file=answers, flush=True)
+        try:
+            answer = handle(json.loads(line))
+        except Exception as error:
+            # One crash costs the tool that trial, not the whole score.
+            traceback.print_exc()
+            answer = Answer(error=f"the tool crashed: {error!r}")
+        print(answer.model_dump_json(), file=answers, flush=True)
