@@ -158,7 +158,13 @@ def _sweep(row: Any, complete: bool, edit: Edit) -> Sweep:
 
 
 def promote(
-    edit: Edit, state: State, table: Table, run_id: str, decision: Decision, teach: Teach | None
+    edit: Edit,
+    state: State,
+    table: Table,
+    run_id: str,
+    decision: Decision,
+    teach: Teach | None,
+    messages: Sequence[Message],
 ) -> Record[Change]:
     row, file = _held(state, edit, run_id)
     if not row.promotable:
@@ -198,6 +204,7 @@ def promote(
             change=asdict(landed.change),
         )
         heal_log.record_decision(connection, table.id, "promote", run_id, decision)
+        outbox.enqueue(connection, messages)
         return landed.change
 
     return record

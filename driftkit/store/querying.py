@@ -13,6 +13,8 @@ from driftkit.store.files import explained
 from driftkit.store.state import State
 from driftkit.store.view_file import ViewFile
 
+BATCH_ROWS = 65_536
+
 _CATALOG = re.compile(r"\b(show|information_schema|duckdb_\w+|pg_\w+|sqlite_master|query|query_table)\b")
 
 

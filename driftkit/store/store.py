@@ -215,12 +215,20 @@ class Store(Log):
         delivery = edits.Delivery(run, rows, heals, checks, misfits, pages, messages, teach)
         return self._edits().apply(table.id, lambda edit: edits.commit(edit, table, delivery, fence))
 
-    def promote(self, table: Table, run_id: str, decision: Decision, teach: Teach | None = None) -> Change:
+    def promote(
+        self,
+        table: Table,
+        run_id: str,
+        decision: Decision,
+        teach: Teach | None = None,
+        *,
+        messages: Sequence[Message] = (),
+    ) -> Change:
         """Land a held run and approve its heals. Where later runs have landed, they prevail."""
         from driftkit.store import edits
 
         return self._edits().apply(
-            table.id, lambda edit: edits.promote(edit, self._state, table, run_id, decision, teach)
+            table.id, lambda edit: edits.promote(edit, self._state, table, run_id, decision, teach, messages)
         )
 
     def discard(self, run_id: str, decision: Decision, teach: Unteach | None = None) -> tuple[str, ...]:
@@ -254,8 +262,18 @@ class Store(Log):
 
     # SQL
 
+    @contextmanager
+    def reading(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[pa.RecordBatchReader]:
+        """Run DuckDB SQL against the views as of the latest commit, and stream its rows."""
+        import pyarrow as pa
+
+        from driftkit.store.querying import BATCH_ROWS, executed
+
+        with executed(self._state, self._views, sql, parameters) as result:
+            yield pa.table({}).to_reader() if result is None else result.to_arrow_reader(BATCH_ROWS)
+
     def query(self, sql: str, parameters: Sequence[object] = ()) -> pa.Table:
-        """Run DuckDB SQL against the views as of the latest commit. Raises InvalidCall for SQL that is wrong."""
+        """The same, all at once. SQL that is wrong raises InvalidCall."""
         import pyarrow as pa
 
         from driftkit.store.querying import executed

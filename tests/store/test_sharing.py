@@ -85,6 +85,16 @@ def test_a_message_is_written_with_its_run_and_sent_once(house):
     assert (outbox.add([message]), outbox.claim()) == (0, [])
 
 
+def test_a_promotions_message_and_changes_outlast_later_runs_and_compaction(house):
+    house.land(TABLE, [("a", 1), ("b", 1)])
+    held, message = house.hold(TABLE, [("a", 2), ("b", 1)]), Message("rows", "rows", "")
+    house.store.promote(TABLE, held, house.decision(), messages=[message])
+    house.land(TABLE, [("a", 3)], ["h"])
+    house.store.compact(TABLE)
+    assert house.store.outbox.claim() == [message]
+    assert house.store.changes(held).select(["paid", "_change"]).to_pylist() == [{"paid": 2, "_change": "changed"}]
+
+
 def test_blobs_are_put_listed_and_deleted(house):
     blobs = house.store.blobs
     for content in (b"old", b"newer"):

@@ -100,6 +100,13 @@ def test_a_table_whose_only_run_failed_has_empty_views(house):
     assert empty == house.store.query("from acme.claims limit 0")
 
 
+def test_rows_can_be_streamed(local):
+    local.land(TABLE, [("a", 1), ("b", 2)])
+    with local.store.reading("select paid from acme.claims, range(50000)") as batches:
+        sizes = [batch.num_rows for batch in batches]
+    assert sum(sizes) == 100_000 > max(sizes)
+
+
 def test_a_long_log_is_exported_in_chunks_that_follow_decisions(house, monkeypatch):
     monkeypatch.setattr("driftkit.store.log_export.CHUNK_ROWS", 2)
     held = [house.hold(TABLE, [("a", number)]) for number in range(5)]
