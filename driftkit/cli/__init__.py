@@ -46,3 +46,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except DriftkitError as error:
         complain(str(error))
         sys.exit(error.exit_code)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        sys.exit(1)

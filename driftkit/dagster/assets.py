@@ -71,7 +71,7 @@ def table_asset(table: Table, spec: dg.AssetSpec) -> dg.AssetsDefinition:
                 # A run from the watermark names no partitions, but covers some.
                 for day in partition_keys(builder.store.run(report.run_id).window):
                     context.log_event(dg.AssetMaterialization(spec.key, partition=day))
-        yield from check_results(table, report)
+        yield from check_results(table, report, builder.project.settings.review_url)
 
     return build_table
 

@@ -26,7 +26,7 @@ def landed_metadata(table: Table, report: RunReport, store: Store) -> dict[str, 
     return metadata | _heals(report) | ({"notes": "\n".join(report.notes)} if report.notes else {})
 
 
-def check_results(table: Table, report: RunReport) -> Iterator[dg.AssetCheckResult]:
+def check_results(table: Table, report: RunReport, review_url: str) -> Iterator[dg.AssetCheckResult]:
     """The gate comes last, since its failure ends the step."""
     key = asset_key(table.id)
     for check in report.checks:
@@ -39,6 +39,7 @@ def check_results(table: Table, report: RunReport) -> Iterator[dg.AssetCheckResu
     if report.status == "held":
         decide = "promote_held_run or discard_held_run" if report.promotable else "discard_held_run"
         gate = {"reason": report.reason, **gate, **_heals(report)}
+        gate["review"] = dg.MetadataValue.url(f"{review_url.rstrip('/')}/runs/{report.run_id}")
         gate["next"] = f"Run `driftkit review show {report.run_id}`, then launch the job {decide} with this run_id."
     yield dg.AssetCheckResult(asset_key=key, check_name=GATE, passed=report.status == "landed", metadata=gate)
 

@@ -1,9 +1,18 @@
 """One run of one table, from fetching to landing, and the builds that run many of them."""
 
-from driftkit.pipeline.builder import Builder, build
-from driftkit.pipeline.memory import Lesson, TableMemory
-from driftkit.pipeline.offline import run_offline
+from typing import TYPE_CHECKING
+
+from driftkit.lazy import lazy_exports
 from driftkit.pipeline.options import Options
 from driftkit.pipeline.report import RunReport, RunResults
+
+if TYPE_CHECKING:
+    from driftkit.pipeline.builder import Builder, build
+    from driftkit.pipeline.memory import Lesson, TableMemory
+    from driftkit.pipeline.offline import run_offline
+else:
+    __getattr__ = lazy_exports(
+        __name__, {"builder": ("Builder", "build"), "memory": ("Lesson", "TableMemory"), "offline": ("run_offline",)}
+    )
 
 __all__ = ["Builder", "Lesson", "Options", "RunReport", "RunResults", "TableMemory", "build", "run_offline"]

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
-from driftkit import quality
+from driftkit import notify, quality
 from driftkit.fetch import Fetcher
 from driftkit.pipeline.options import Options
 from driftkit.pipeline.pool import ReadingPool
@@ -64,8 +64,12 @@ class Builder:
             self._opened = opened.pop_all()
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._opened.close()
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        with self._opened:
+            if self._runs and not error:
+                problems = [*notify.deliver(self.project, self.store, self._now()).problems]
+                for problem in filter(None, [*problems, notify.ping_heartbeat(self.project)]):
+                    _log.warning("%s", problem)
 
     def start(self, table_ids: Iterable[str]) -> None:
         """Begin those that haven't begun. A table waits for its parents among the tables started so far."""

@@ -6,12 +6,13 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from driftkit import notify
 from driftkit.heal import ROWS, Heal
 from driftkit.pipeline.assess import Assessment
 from driftkit.pipeline.memory import TableMemory
 from driftkit.pipeline.report import AssertionReport, CheckReport, RunReport, TargetReport
-from driftkit.spec import Table
-from driftkit.store import CheckRecord, HealEvent, PageRecord, Run, Store
+from driftkit.spec import Project, Table
+from driftkit.store import CheckRecord, HealEvent, Message, PageRecord, Run, Store
 
 
 def describe(report: RunReport, table: Table, outcome: Assessment) -> RunReport:
@@ -57,9 +58,10 @@ def describe(report: RunReport, table: Table, outcome: Assessment) -> RunReport:
 
 
 def commit(
-    store: Store, table: Table, run: Run, report: RunReport, outcome: Assessment, pages: Sequence[PageRecord]
+    project: Project, store: Store, run: Run, report: RunReport, outcome: Assessment, pages: Sequence[PageRecord]
 ) -> RunReport:
     """Land or hold the run. Memory is taught in the same transaction, and only if it lands."""
+    table = project.tables[report.table]
 
     def teach(stored: str | None) -> str:
         return TableMemory.load(stored, table).learn(table, outcome.lesson).dump()
@@ -84,10 +86,26 @@ def commit(
         checks=checks,
         misfits=outcome.misfits,
         pages=pages,
+        messages=messages(project, store, report),
         teach=teach if report.status == "landed" else None,
     )
     found: Mapping[str, object] = {"new": change.new, "changed": change.changed, "gone": change.gone}
     return report.model_copy(update={**found, "notes": (*report.notes, *change.notes)})
+
+
+def commit_without_rows(project: Project, store: Store, run: Run, report: RunReport) -> None:
+    run = replace(run, reason=report.reason, promotable=False, report=report.model_dump_json())
+    store.commit(project.tables[report.table], run, messages=messages(project, store, report))
+
+
+def messages(project: Project, store: Store, report: RunReport) -> list[Message]:
+    """A skipped run sends nothing: its parent's trouble was the news."""
+    if not project.settings.alerts or report.status == "skipped":
+        return []
+    if report.status == "landed":
+        return notify.about_rows(project, report.table, report.run_id)
+    landed_at, causes = store.landed_at().get(report.table), report.causes if report.status == "held" else ()
+    return notify.about_trouble(project, report.table, report.run_id, report.status, report.reason, landed_at, causes)
 
 
 def _below(indexes: pa.Array | None, count: int) -> pa.Array | None:

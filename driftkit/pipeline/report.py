@@ -57,6 +57,8 @@ class RunReport(_Part):
     changed: int = 0
     gone: int = 0
     seconds: float = 0.0
+    model_calls: int = 0
+    model_tokens: int = 0
     fields: dict[str, TargetReport] = {}
     targets: dict[str, TargetReport] = {}
     """The targets that aren't fields: the rows, and controls that were healed."""
@@ -68,6 +70,16 @@ class RunReport(_Part):
     @property
     def healed(self) -> dict[str, TargetReport]:
         return {name: each for name, each in (self.targets | self.fields).items() if each.status == "healed"}
+
+    @property
+    def causes(self) -> list[str]:
+        """What holds it, without the counts that differ from day to day."""
+        targets = (self.targets | self.fields).items()
+        return [
+            *(each.heal_id or name for name, each in targets if each.status != "intact" and each.rung != "cached"),
+            *(check.name for check in self.checks if not check.passed and check.severity == "error"),
+            *(name for name, found in self.assertions.items() if any(each.passed is False for each in found)),
+        ]
 
 
 class RunResults(_Part):

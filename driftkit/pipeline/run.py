@@ -16,7 +16,7 @@ from driftkit.heal.model import digest
 from driftkit.pipeline.assess import Assessment, Surroundings, assess
 from driftkit.pipeline.errand import Errand, plan_errand
 from driftkit.pipeline.journal import Journal
-from driftkit.pipeline.landing import commit, describe
+from driftkit.pipeline.landing import commit, commit_without_rows, describe
 from driftkit.pipeline.linked_files import with_files
 from driftkit.pipeline.memory import TableMemory
 from driftkit.pipeline.reader import Guidance, Reader
@@ -54,9 +54,8 @@ class TableRun:
     async def end(self, status: Status, reason: str) -> RunReport:
         """Record a run that has no rows. If the store itself is the trouble, the report still says so."""
         report = self._report(status).model_copy(update={"reason": reason})
-        run = replace(self._record(status), reason=reason, promotable=False, report=report.model_dump_json())
         with suppress(DriftkitError, OSError):
-            await self._shop.working(self._store.commit, self._table, run)
+            await self._shop.working(commit_without_rows, self._shop.project, self._store, self._record(status), report)
         return report
 
     async def _run(self, held: ExitStack) -> RunReport:
@@ -102,7 +101,7 @@ class TableRun:
             full_refresh=options.full_refresh,
         )
         reader.batches.clear()
-        report = await shop.working(commit, self._store, table, run, report, outcome, pages)
+        report = await shop.working(commit, shop.project, self._store, run, report, outcome, pages)
         journal.remove()
         return report.model_copy(update={"seconds": self._seconds()})
 
@@ -128,7 +127,7 @@ class TableRun:
             self._witnesses = []
             for url in wanted[: max(0, WITNESS_PAGES - known.num_rows)]:
                 with suppress(RunFailed):  # a witness that can't be fetched is no evidence
-                    if page := await self._shop.fetcher.fetch(self._source, url):
+                    if page := await self._shop.fetcher.fetch(self._source, url, self._table):
                         self._witnesses.append(page)
             return self._witnesses
         return ()

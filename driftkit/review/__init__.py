@@ -1,6 +1,13 @@
 """Deciding on held runs and past heals."""
 
-from driftkit.review.decisions import Promotion, discard, held_run, promote, revoke
+from typing import TYPE_CHECKING
+
+from driftkit.lazy import lazy_exports
 from driftkit.review.queue import Item, heal_of, queue, report_of
+
+if TYPE_CHECKING:
+    from driftkit.review.decisions import Promotion, discard, held_run, promote, revoke
+else:
+    __getattr__ = lazy_exports(__name__, {"decisions": ("Promotion", "discard", "held_run", "promote", "revoke")})
 
 __all__ = ["Item", "Promotion", "discard", "heal_of", "held_run", "promote", "queue", "report_of", "revoke"]

@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from driftkit import notify
 from driftkit.errors import InvalidCall, Refused
 from driftkit.pipeline.memory import Lesson, TableMemory
 from driftkit.review.queue import Item, queue
@@ -41,8 +42,11 @@ def promote(project: Project, store: Store, run_id: str, why: str = "", who: str
             lesson = Lesson.model_validate_json(run.lesson)
             return TableMemory.load(stored, table).learn(table, lesson, promoted=True).dump()
 
-        promotions.append(Promotion(run, store.promote(table, run.run_id, _decision(who, why), teach)))
+        messages = notify.about_rows(project, table.id, run.run_id)
+        change = store.promote(table, run.run_id, _decision(who, why), teach, messages=messages)
+        promotions.append(Promotion(run, change))
     store.refresh_views()
+    notify.deliver(project, store, datetime.now(UTC))
     return promotions
 
 

@@ -1,5 +1,6 @@
 """The YAML of a data repo: its models, its loader and table selection."""
 
+from driftkit.spec.alerts import Alert
 from driftkit.spec.auth import Auth
 from driftkit.spec.base import Duration, Model, format_duration, format_share, parse_duration
 from driftkit.spec.contract import ColumnContract, Contract, Freshness, RowCount, Rule, Severity, Shift
@@ -19,6 +20,7 @@ from driftkit.spec.templates import BadTemplate, MissingVariable, render
 from driftkit.spec.values import suggest
 
 __all__ = [
+    "Alert",
     "Auth",
     "BadTemplate",
     "Browser",

@@ -17,6 +17,7 @@ from driftkit.spec.schemas import ANCHOR_PREFIX
 from driftkit.spec.selection import select
 from driftkit.spec.settings import Settings
 from driftkit.spec.source import Source
+from driftkit.spec.sql import expression_problem, sql_type
 from driftkit.spec.templates import BadTemplate, MissingVariable, compiled, evaluate, is_template
 from driftkit.spec.values import name_problem, suggest
 from driftkit.spec.yaml_tree import MAX_BYTES, MAX_VALUES, Node, read_yaml
@@ -133,7 +134,9 @@ class _Loader:
             if not result.model or len(result.model.tables) < len(trees[name].at(("tables",)).entries):
                 self.problems += result.unset.values()
         if settings_tree and not self.problems:
-            project = replace(project, unions=self._unions(project, settings_tree))
+            project = replace(
+                project, unions=self._unions(project, settings_tree), alerted=self._alerted(project, settings_tree)
+            )
         if self.problems:
             raise InvalidProject(self.problems)
         return project
@@ -170,7 +173,7 @@ class _Loader:
             if declared := tree.entries.get("vars"):
                 for name, node in self._render(declared.without(*self.vars)).entries.items():
                     self.vars[name] = MissingVariable(node.unset) if node.unset else node.plain()
-            tree = self._render_file(tree, later="targets")
+            tree = self._render_file(tree, later=("targets", "alerts", "heartbeat"))
             result = check(Settings, tree)
             self.problems += result.problems
             settings, self.unset_settings = result.model, result.unset
@@ -188,13 +191,13 @@ class _Loader:
                 if (first := paths.setdefault(name, path)) != path:
                     self.problems.append(Problem(path, 1, 1, f"{first} has the same name", "Rename or remove one."))
         trees = {name: self._read(path) for name, path in paths.items()}
-        return {name: tree and self._render_file(tree, later="auth") for name, tree in trees.items()}
+        return {name: tree and self._render_file(tree, later=("auth",)) for name, tree in trees.items()}
 
-    def _render_file(self, tree: Node, later: str) -> Node:
-        """The templates under the key `later` may give secrets, so they are only checked."""
+    def _render_file(self, tree: Node, later: tuple[str, ...]) -> Node:
+        """The templates under the keys `later` may give secrets, so they are only checked."""
         if not tree.entries:
             return tree
-        return tree.holding({key: self._render(node, keep=key == later) for key, node in tree.entries.items()})
+        return tree.holding({key: self._render(node, keep=key in later) for key, node in tree.entries.items()})
 
     def _render(self, node: Node, keep: bool = False) -> Node:
         if isinstance(node.value, dict):
@@ -260,6 +263,21 @@ class _Loader:
                 ]
         self.problems += [tree.at(("unions", name)).complaint(text) for name, text in faults]
         return unions
+
+    def _alerted(self, project: Project, tree: Node) -> dict[str, tuple[str, ...]]:
+        alerted = {}
+        for name, alert in project.settings.alerts.items():
+            try:
+                alerted[name] = tuple(select(project, alert.select))
+            except InvalidCall as error:
+                self.problems.append(tree.at(("alerts", name, "select")).problem(str(error)))
+                continue
+            for table in map(project.tables.__getitem__, alerted[name] if alert.where else ()):
+                columns = {column: sql_type(spec) for column, spec in table.fields.items()}
+                if problem := expression_problem(alert.where or "", columns, boolean=True):
+                    self.problems.append(tree.at(("alerts", name, "where")).complaint(f"in {table.id}, {problem}"))
+                    break
+        return alerted
 
 
 def _unlike(project: Project, table_ids: Iterable[str]) -> str | None:

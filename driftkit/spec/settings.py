@@ -1,10 +1,12 @@
 """driftkit.yml: what holds for the whole project."""
 
+from datetime import timedelta
 from typing import Any
 
 from pydantic import Field
 
-from driftkit.spec.base import Model, Words
+from driftkit.spec.alerts import Alert
+from driftkit.spec.base import Duration, Model, Words
 
 
 class Deployment(Model):
@@ -36,6 +38,13 @@ class Union(Model):
     """What a row is."""
 
 
+class Evidence(Model):
+    """The redacted pages and findings that are kept for each heal."""
+
+    retention: Duration = timedelta(days=90)
+    """How long a heal's evidence is kept. The heal log itself stays."""
+
+
 class Settings(Model):
     """The project's driftkit.yml."""
 
@@ -53,3 +62,11 @@ class Settings(Model):
     """The browser for sources with `engine: browser`."""
     brokers: dict[str, tuple[str, ...]] = {}
     """Commands that print a secret, by name, each as a list of arguments."""
+    alerts: dict[str, Alert] = {}
+    """Who is told about held, failed and stale tables, expiring scopes and new rows, by name."""
+    heartbeat: str | None = None
+    """A URL that is requested after every build, so that a monitor notices when builds stop."""
+    review_url: str = "http://127.0.0.1:8642"
+    """Where Dagster and alerts link to for `driftkit review serve`."""
+    evidence: Evidence = Field(default_factory=Evidence)
+    """How long the evidence of heals is kept."""

@@ -85,6 +85,14 @@ class Table(Model):
             return {**data, "mode": "merge"}
         return data
 
+    @model_validator(mode="before")
+    @classmethod
+    def _settle_rows(cls, data: Any) -> Any:
+        """Each line of a sheet is a row."""
+        if isinstance(data, Mapping) and data.get("format") in ("csv", "xlsx") and not data.get("rows"):
+            return {**data, "rows": {"describe": "a line of the sheet", "json": "[*]"}}
+        return data
+
 
 def table_from(mapping: Mapping[str, Any], name: str = "t", source: str = "s", locale: str | None = None) -> Table:
     """A table outside any project, for tests and tools. `navigate` may be left out."""

@@ -11,6 +11,7 @@ import yaml
 
 from driftkit import pipeline
 from driftkit.cli import main
+from driftkit.pipeline.builder import utc_now
 from driftkit.spec import load_project
 from driftkit.store import Store
 
@@ -101,7 +102,7 @@ class Repo:
     def store(self):
         return Store.open(self.project)
 
-    def build(self, *tables, now=pipeline.builder.utc_now, **options):
+    def build(self, *tables, now=utc_now, **options):
         """Reports by table name, without Dagster."""
         reports = pipeline.build(self.root, tables, pipeline.Options(**options), now)
         return {report.table.partition(".")[2]: report for report in reports}

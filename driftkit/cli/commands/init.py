@@ -20,7 +20,7 @@ def init(
     folder: Annotated[Path, typer.Argument(help="The folder to write. Default: this one.")] = Path(),
 ) -> None:
     """Start a data repo. It builds at once, offline, from the sample pages that it ships."""
-    from driftkit.spec import json_schemas
+    from driftkit.export.schemas import FOLDER, write_schemas
 
     today = datetime.now(UTC).date()
     values = {
@@ -37,8 +37,6 @@ def init(
                 text = text.replace(name, value)
             parts = (part.replace(_DOT, ".", 1) for part in path.relative_to(template).parts)
             contents[folder.joinpath(*parts)] = text
-    for kind, schema in json_schemas().items():
-        contents[folder / ".driftkit" / f"{kind}.schema.json"] = json.dumps(schema, indent=2) + "\n"
 
     if folder.is_file():
         raise InvalidCall(f"{folder} is a file. Name a folder.")
@@ -52,6 +50,7 @@ def init(
             path.write_text(f"{path.read_text('utf-8').rstrip()}\n{text}", "utf-8")
         else:
             say(f"Kept your {path}.", "yellow")
+    write_schemas(folder / FOLDER)
     say(f"Created a data repo in {folder}. Next:\n")
     steps = [] if folder == Path() else [f"cd {folder}"]
     for step in (*steps, "driftkit build", 'driftkit query "from shop.products"'):

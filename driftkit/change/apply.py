@@ -1,0 +1,103 @@
+"""Writes approved selectors into the sources' YAML."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from driftkit import heal
+from driftkit.change.yaml_edit import CannotEdit, KeyPath, set_value
+from driftkit.errors import InvalidProject
+from driftkit.files import write_atomically
+from driftkit.pipeline.memory import TableMemory
+from driftkit.spec import Project, Selector, Table, load_files, project_files
+from driftkit.store import Store
+
+_KINDS = ("css", "xpath", "json")
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """An approved selector that the YAML doesn't have."""
+
+    table: Table
+    target: str
+    selector: Selector
+    label: str | None
+
+    @property
+    def path(self) -> KeyPath:
+        """Within its table."""
+        if self.target in self.table.fields:
+            return ("fields", self.target)
+        return [int(part) if part.isdigit() else part for part in re.findall(r"[^.\[\]]+", self.target)]
+
+
+@dataclass(frozen=True)
+class Edit:
+    file: str
+    before: str
+    after: str
+
+    @property
+    def diff(self) -> str:
+        sides = (self.before.splitlines(), self.after.splitlines())
+        return "\n".join(difflib.unified_diff(*sides, f"a/{self.file}", f"b/{self.file}", lineterm=""))
+
+    def write(self, project: Project) -> None:
+        write_atomically(project.root / self.file, self.after.encode())
+
+
+def waiting(table: Table, store: Store) -> list[Waiting]:
+    memory = TableMemory.load(store.memory(table.id), table)
+    found = [Waiting(table, name, *each) for name, each in heal.approved(memory.targets, table).items()]
+    for name, known in memory.controls.approved().items():
+        # A numbered pager has no one selector for its next page.
+        if not known.numbered and _declared(table, each := Waiting(table, name, known.selector, None)) != each.selector:
+            found.append(each)
+    return found
+
+
+def edits(project: Project, selectors: Iterable[Waiting]) -> tuple[list[Edit], list[str]]:
+    """The changed files, and what couldn't be written and why.
+
+    A target that is inherited is overridden in its source's own file: the other portals haven't changed.
+    """
+    original = {name: content.decode() for name, content in project_files(project.root).items()}
+    texts, current, refusals = dict(original), project, []
+    for each in selectors:
+        file, path = project.where(each.table.source).file, ("tables", each.table.name, *each.path)
+        try:
+            text = set_value(texts[file], (*path, each.selector.kind), _literal(each.selector.text), instead_of=_KINDS)
+            if each.label:
+                text = set_value(text, (*path, "label"), _literal(each.label))
+            current = _checked(current, load_files(texts | {file: text}, project.root, project.vars), each)
+            texts[file] = text
+        except (CannotEdit, InvalidProject) as error:
+            refusals.append(f"{file}: {each.table.id}.{each.target} needs {each.selector} by hand. {error}")
+    return [Edit(name, original[name], text) for name, text in texts.items() if text != original[name]], refusals
+
+
+def _literal(text: str) -> str:
+    """A page's text mustn't become a template when the YAML is next read."""
+    return re.sub(r"\{(?=[{%#])", "{{ '{' }}", text)
+
+
+def _declared(table: Table, each: Waiting) -> Selector | None:
+    place: object = table
+    for name in each.path:
+        place = place[name] if isinstance(place, dict | tuple) else getattr(place, str(name), None)  # type: ignore[index]
+    return getattr(place, "selector", None)
+
+
+def _checked(before: Project, after: Project, each: Waiting) -> Project:
+    if others := [
+        name for name, table in after.tables.items() if name != each.table.id and table != before.tables[name]
+    ]:
+        raise CannotEdit(f"{others[0]} shares these lines, through an anchor or extends, and would change too.")
+    was, now = (project.tables[each.table.id].fields for project in (before, after))
+    if others := [name for name in now if name != each.target and now[name] != was[name]]:
+        raise CannotEdit(f"{others[0]} shares these lines through an anchor, and would change too.")
+    if _declared(after.tables[each.table.id], each) != each.selector:
+        raise CannotEdit("The edited YAML wouldn't say that.")
+    return after

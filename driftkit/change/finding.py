@@ -1,0 +1,52 @@
+"""One thing that a change to the project does."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
+
+Level = Literal["breaking", "attention", "info"]
+LEVELS: tuple[Level, ...] = ("breaking", "attention", "info")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What an old and a new selector read on one saved page."""
+
+    page: str
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+    differing: int
+    rows: int
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Level
+    kind: str
+    """In the reviewer's terms, such as "scope widened"."""
+    subject: str
+    """A source, a table, or driftkit.yml."""
+    detail: str
+    values: tuple[Comparison, ...] = ()
+
+
+def changed_keys(before: BaseModel, after: BaseModel, *ignored: str) -> list[str]:
+    names = (name for name in type(after).model_fields if name not in ignored)
+    return [name for name in names if getattr(before, name) != getattr(after, name)]
+
+
+def shown(value: object) -> str:
+    """A setting, much as it is written in YAML."""
+    if isinstance(value, BaseModel):
+        return shown(value.model_dump(mode="json", exclude_defaults=True, by_alias=True))
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{name}: {shown(each)}" for name, each in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(shown, value)) + "]"
+    return "none" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def from_to(name: str, before: BaseModel, after: BaseModel) -> str:
+    return f"{name}: {shown(getattr(before, name))} → {shown(getattr(after, name))}"

@@ -1,0 +1,103 @@
+"""What a change to the project means for a reviewer. It needs no network or secrets, and runs none of its code."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from driftkit.change.access import settings_findings, source_findings
+from driftkit.change.base import files_at
+from driftkit.change.finding import LEVELS, Comparison, Finding
+from driftkit.change.tables import Compare, new_code, table_findings
+from driftkit.errors import InvalidCall, InvalidProject
+from driftkit.spec import Project, Settings, Table, load_files, load_project
+
+
+@dataclass(frozen=True)
+class Plan:
+    base: str
+    findings: tuple[Finding, ...]
+    """The most serious first."""
+    downstream: tuple[str, ...]
+    """Tables and unions that are built from a changed table, and didn't change themselves."""
+
+    @property
+    def breaks(self) -> bool:
+        return any(finding.level == "breaking" for finding in self.findings)
+
+
+def plan(root: Path, base: str) -> Plan:
+    """The environment is left out, since the branch could otherwise print a secret into its own report."""
+    project = load_project(root, environ={})
+    files = files_at(project.root, base)
+    before = Project(project.root, Settings(name=project.settings.name), {})
+    if "driftkit.yml" in files or "driftkit.yaml" in files:
+        try:
+            before = load_files(files, project.root, environ={})
+        except InvalidProject as error:
+            raise InvalidCall(
+                f"The project at {base} is invalid, so there is nothing to compare with:\n{error}"
+            ) from None
+
+    def compare(old: Table, new: Table, old_target: str, new_target: str) -> tuple[Comparison, ...]:
+        from driftkit.change import snapshots  # only a changed selector needs the parsers
+
+        return snapshots.compare(root, old, new, old_target, new_target)
+
+    findings = [
+        *_findings(before, project, compare),
+        *_unseen(before, project, files),
+        *_changed_modules(project, files),
+    ]
+    findings.sort(key=lambda finding: LEVELS.index(finding.level))
+    return Plan(base, tuple(findings), _downstream(project, {finding.subject for finding in findings}))
+
+
+def _findings(before: Project, after: Project, compare: Compare) -> Iterator[Finding]:
+    yield from settings_findings(before.settings, after.settings)
+    unclaimed = dict(before.tables)
+    for source in after.sources.values():
+        old_name = next((name for name in (source.name, *source.renamed_from) if name in before.sources), None)
+        yield from source_findings(before.sources[old_name] if old_name else None, source)
+        for table in source.tables.values():
+            earlier = (f"{old_name}.{name}" for name in (table.name, *table.renamed_from))
+            if old := next((unclaimed.pop(name) for name in earlier if name in unclaimed), None):
+                yield from table_findings(old, table, compare)
+            else:
+                yield from _added(table)
+    for name in unclaimed:
+        yield Finding("breaking", "breaking schema change", name, "the table is removed")
+
+
+def _added(table: Table) -> Iterator[Finding]:
+    yield Finding("info", "table added", table.id, ", ".join(table.fields))
+    for name, spec in table.fields.items():
+        yield from new_code(table.id, name, spec, None)
+
+
+def _unseen(before: Project, after: Project, base_files: Mapping[str, bytes]) -> Iterator[Finding]:
+    """What waits for an environment variable isn't loaded, so a change to it mustn't pass for no change."""
+    for name in after.missing_env.keys() | (before.missing_env.keys() & after.sources.keys()):
+        for file in sorted({problem.file for each in (before, after) for problem in each.missing_env.get(name, ())}):
+            path = after.root / file
+            if not path.is_file() or path.read_bytes() != base_files.get(file):
+                detail = f"parts of {file} depend on env_var() without a default; read those in the diff"
+                yield Finding("attention", "not compared", name, detail)
+
+
+def _changed_modules(project: Project, base_files: Mapping[str, bytes]) -> Iterator[Finding]:
+    for table in project.tables.values():
+        functions = {step.python for spec in table.fields.values() for step in spec.clean if step.python}
+        for module in sorted({function.partition(":")[0].replace(".", "/") for function in functions}):
+            for name in (f"{module}.py", f"{module}/__init__.py"):
+                path = project.root / name
+                if name in base_files and path.is_file() and path.read_bytes() != base_files[name]:
+                    yield Finding("attention", "code changed", table.id, f"its clean-up in {name} changed")
+
+
+def _downstream(project: Project, subjects: set[str]) -> tuple[str, ...]:
+    changed = {name for name in project.tables if name in subjects}
+    reached = set(changed)
+    while more := {name for name in project.tables if name not in reached and reached & {*project.parents(name)}}:
+        reached |= more
+    unions = [f"unions.{name}" for name, tables in project.unions.items() if reached & {*tables}]
+    return (*sorted(reached - changed), *unions)

@@ -1,0 +1,1 @@
+"""A project's rows and definitions in other tools' formats."""

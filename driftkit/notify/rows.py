@@ -1,0 +1,52 @@
+"""Words for the rows that a run added or changed."""
+
+from collections import Counter
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftkit.display import cell, masked
+from driftkit.notify.messages import Letter
+from driftkit.spec import Alert, Project
+from driftkit.spec.sql import sandbox
+from driftkit.store import Store
+
+# A chat message holds about this much; the rest is a query away.
+LISTED_ROWS = 10
+LISTED_CHARACTERS = 60
+
+
+def with_rows(letter: Letter, alert: Alert, project: Project, store: Store) -> Letter | None:
+    """None if there is nothing to tell. A table's first load is no news."""
+    change, table = store.run(letter.run_id).change, project.tables.get(letter.table_id)
+    if table is None or change is None or change.first or not (change.new or change.changed):
+        return None
+    rows = store.changes(letter.run_id)
+    rows = rows.filter(pc.is_in(rows["_change"], pa.array([event.removesuffix("_rows") for event in alert.events])))
+    if alert.where:
+        try:
+            with sandbox() as connection:
+                rows = connection.from_arrow(rows).filter(duckdb.SQLExpression(alert.where)).to_arrow_table()
+        except duckdb.Error as error:
+            # DuckDB's message may quote a sensitive value.
+            text = f"{alert.where} gave a {type(error).__name__} on the rows of run {letter.run_id}."
+            return letter.model_copy(update={"title": f"{table.id}: the alert's condition failed", "text": text})
+    if not rows.num_rows:
+        return None
+    counts = Counter({each["values"]: each["counts"] for each in pc.value_counts(rows["_change"]).to_pylist()})
+    title = f"{table.id}: {' and '.join(f'{counts[kind]:,} {kind}' for kind in ('new', 'changed') if counts[kind])}"
+    lines = [
+        f"{row['_change']}: "
+        + ", ".join(f"{name} {_short(row[name])}" for name in table.fields if row.get(name) is not None)
+        for row in masked(rows.slice(0, LISTED_ROWS), table).to_pylist()
+    ]
+    if rows.num_rows > LISTED_ROWS:
+        lines.append(f"… and {rows.num_rows - LISTED_ROWS:,} more in run {letter.run_id}")
+    condition = f" where {alert.where}" if alert.where else ""
+    return letter.model_copy(update={"title": title + condition, "text": "\n".join(lines)})
+
+
+def _short(value: object) -> str:
+    text = cell(value)
+    return text if len(text) <= LISTED_CHARACTERS else f"{text[: LISTED_CHARACTERS - 1]}…"

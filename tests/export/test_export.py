@@ -1,0 +1,96 @@
+import csv
+import json
+import runpy
+from decimal import Decimal
+
+import duckdb
+import jsonschema
+import pyarrow.parquet as pq
+import pytest
+import yaml
+
+from support.repo import CLAIMS, claims, claims_page
+
+CONTRACT = {
+    "owner": "team:finance",
+    "freshness": {"warn_after": "26h", "error_after": "3d"},
+    "row_count": {"min": 1, "max_drop": "50%"},
+    "columns": {"paid": {"min": -5, "max_nulls": "10%"}, "no": {"unique": True}},
+    "rules": ["paid <= billed"],
+}
+
+
+@pytest.fixture
+def built(repo, portal):
+    rows = claims()
+    rows[0] |= {"who": '=HYPERLINK("x"), é', "paid": "-3.00"}
+    rows[1]["paid"] = "0.00"
+    portal.routes["/claims"] = claims_page(rows)
+    fields = CLAIMS["fields"] | {"class": {"css": "td.no", "many": True}}
+    repo.source(tables={"claims": CLAIMS | {"fields": fields, "contract": CONTRACT}})
+    assert repo.build()["claims"].status == "landed"
+    return repo
+
+
+def export(repo, path, *arguments):
+    done = repo.run("export", *arguments, "--output", path)
+    assert done.code == 0, done.text
+    return path
+
+
+def test_csv_keeps_text_from_becoming_a_formula_and_leaves_numbers_alone(built, tmp_path):
+    with export(built, tmp_path / "rows.csv", "rows", "claims").open(encoding="utf-8", newline="") as file:
+        rows = sorted(csv.DictReader(file), key=lambda row: row["no"])
+    assert (rows[0]["who"], rows[0]["paid"], rows[1]["paid"]) == ('\'=HYPERLINK("x"), é', "-3.00", "0.00")
+    assert json.loads(rows[0]["class"]) == ["C0000"]
+
+
+def test_json_and_parquet_are_exact(built, tmp_path):
+    as_json = json.loads(export(built, tmp_path / "rows.json", "rows", "claims").read_bytes())
+    as_parquet = pq.read_table(export(built, tmp_path / "rows.parquet", "rows", "claims")).to_pylist()
+    expected = sorted(built.query("select no, who, paid from acme.claims"))
+    for rows in (as_json, as_parquet):
+        assert sorted((row["no"], row["who"], Decimal(row["paid"])) for row in rows) == expected
+
+
+def test_the_pydantic_models_take_the_table_s_rows(built, tmp_path):
+    model = runpy.run_path(export(built, tmp_path / "models.py", "pydantic"))["AcmeClaims"]
+    with built.store() as store:
+        rows = [model.model_validate(row) for row in store.query("from acme.claims order by no").to_pylist()]
+    assert (rows[0].paid, rows[0].class_) == (Decimal(-3), ["C0000"])
+
+
+def test_the_open_data_contract_loads_in_the_standard_s_model_and_its_sql_runs(built, tmp_path):
+    from open_data_contract_standard.model import OpenDataContractStandard
+
+    text = export(built, tmp_path / "contract.yml", "odcs").read_text()
+    assert OpenDataContractStandard.from_string(text).schema_[0].properties[0].primaryKey
+    [table] = yaml.safe_load(text)["schema"]
+    queries = [each["query"] for each in table["quality"] if each["type"] == "sql"]
+    with duckdb.connect(str(built.root / "warehouse" / "warehouse.duckdb"), read_only=True) as connection:
+        assert [connection.sql(query).fetchone() for query in queries] == [(12,), (0,)]
+
+
+def test_the_schemas_accept_the_project_s_source_and_refuse_a_typo(repo, tmp_path):
+    schema = json.loads((export(repo, tmp_path / "schemas", "schemas") / "source.schema.json").read_bytes())
+    source = json.loads(json.dumps(yaml.safe_load((repo.root / "sources/acme.yml").read_text()), default=str))
+    jsonschema.validate(source, schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(source | {"tabels": {}}, schema)
+
+
+def test_dbt_builds_on_the_exported_sources(built, tmp_path, monkeypatch):
+    from dbt.cli.main import dbtRunner
+
+    project = tmp_path / "dbt"
+    export(built, project / "models" / "sources.yml", "dbt")
+    (project / "models" / "totals.sql").write_text("select count(*) as n from {{ source('acme', 'claims') }}")
+    (project / "dbt_project.yml").write_text("name: totals\nprofile: totals\n")
+    attach = [{"path": str(built.root / "warehouse" / "warehouse.duckdb"), "read_only": True}]
+    output = {"type": "duckdb", "path": str(tmp_path / "marts.duckdb"), "attach": attach}
+    (project / "profiles.yml").write_text(yaml.safe_dump({"totals": {"target": "dev", "outputs": {"dev": output}}}))
+    monkeypatch.chdir(project)
+    monkeypatch.setenv("DO_NOT_TRACK", "1")
+    built_nodes = dbtRunner().invoke(["build", "--quiet"])
+    assert [str(each.status) for each in built_nodes.result] == ["pass", "pass", "success"]
+    assert [str(each.status) for each in dbtRunner().invoke(["source", "freshness", "--quiet"]).result] == ["pass"]
