@@ -24,6 +24,7 @@ CACHED = 50_000
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _WORD = re.compile(r"[^\W\d_]+|\d+|[#%]")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_GENDER = re.compile("(?<=[a-z]{5})[ao]$")  # "enviada" and "enviado"
 _ENDINGS = ("ations", "ation", "ments", "ment", "ings", "ing", "ies", "ied", "ed", "es", "s", "e", "y")
 
 
@@ -48,6 +49,8 @@ def stem(word: str) -> str:
         if word.endswith(ending) and len(word) - len(ending) >= SHORTEST_STEM and not word.endswith("ss"):
             word = word.removesuffix(ending)
             break
+    else:
+        word = _GENDER.sub("", word)
     return word[:-1] if len(word) > SHORTEST_STEM and word[-1] == word[-2] else word
 
 
@@ -116,6 +119,11 @@ def opposed(a: str, b: str) -> bool:
     return _agreement(stems(a), stems(b)) < 1
 
 
+def qualified(label: str, known: str) -> bool:
+    """Whether a label has a word such as "previous" or "estimated" that the known wording lacks."""
+    return bool(_lexicon().qualifiers.intersection(stems(label)).difference(stems(known)))
+
+
 def word_weight(word: str) -> float:
     """How much a stem counts: less if it says only what kind of value follows."""
     return GENERIC_WEIGHT if word in _lexicon().generic else 1.0
@@ -166,6 +174,7 @@ class _Lexicon:
         self.meanings = {word: frozenset(numbers) for word, numbers in meanings.items()}
         self.filler = frozenset(tokens(" ".join(sections["filler"])))
         self.generic = frozenset(stemmed(" ".join(sections["generic"])))
+        self.qualifiers = frozenset(stemmed(" ".join(sections["qualifiers"])))
         self.opposites: set[tuple[str, str]] = set()
         for line in sections["opposites"]:
             left, right = map(stemmed, line.split("/"))

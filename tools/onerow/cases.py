@@ -8,7 +8,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -49,6 +49,16 @@ class Case:
                 fields[name]["css"] = stated["selector"]
         key = {"key": list(self.key)} if self.key and set(self.key) <= set(names) else {}
         return table_from({"navigate": {"start": "/"}, "mode": "replace", "fields": fields, **key}, locale="en_US")
+
+    def anonymous(self) -> "Case":
+        """With field names and descriptions that say nothing, so that only memory can find them."""
+        names = {name: f"f{number}" for number, name in enumerate(self.fields)}
+        fields = {names[name]: {**stated, "describe": "a value"} for name, stated in self.fields.items()}
+        before, after = (
+            replace(side, rows=[{names[name]: row[name] for name in names} for row in side.rows])
+            for side in (self.before, self.after)
+        )
+        return replace(self, fields=fields, key=[names[name] for name in self.key], before=before, after=after)
 
     def agrees(self, name: str, got: Sequence[Any], side: Side) -> bool:
         want = [row[name] for row in side.rows]

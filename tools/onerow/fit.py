@@ -17,6 +17,7 @@ from tools.onerow.trials import Trial
 SHRINK = 0.15  # pulls the regimes' mean weight towards 0
 TIE = 0.6  # pulls each regime's weight towards that mean
 EXACTLY = 0.3  # of two answers that the key accepts, prefer the one that it states
+SHARING = {"simulated": 0.25}  # simulated cases differ from each other more than one family's sites do
 REAL = 2.0  # a case as it happened counts for more than a variant
 
 # A weight may only have the sign that its feature's meaning implies, so that a quirk of the cases can't reverse it.
@@ -25,9 +26,9 @@ AGAINST = (
     "elsewhere", "inside the value", "no longer", "is a label", "colon", "surround", "far from", "one of many",
     "not the first", "part of a", "changed", "moved", "empty", "no words", "never", "outside", "longer", "shorter",
     "fewer", "more items", "for several", "gaps", "mixed kinds", "several kinds", "uneven", "repeat", "hold headings",
-    "own text",
+    "own text", "qualified",
 )  # fmt: skip
-EITHER = ("bias", "first: ", "several runs", "typed", "one item", "label: new", "shown again")
+EITHER = ("bias", "first: ", "several runs", "typed", "one item", "label: new", "label: unrelated, ", "shown again")
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,12 @@ def _stacked(lessons: Sequence[Lesson], names: Sequence[str]) -> sparse.csr_matr
 def _importance(lessons: Sequence[Lesson]) -> np.ndarray:
     """Thirty sites built with one plug-in teach less than thirty different ones."""
     cases = Counter(family for family, _ in {(lesson.family, lesson.case) for lesson in lessons})
-    return np.array([(REAL if lesson.kind == "real" else 1) / cases[lesson.family] ** 0.5 for lesson in lessons])
+    return np.array(
+        [
+            (REAL if lesson.kind == "real" else 1) / cases[lesson.family] ** SHARING.get(lesson.family, 0.5)
+            for lesson in lessons
+        ]
+    )
 
 
 def _bounds(name: str) -> tuple[float | None, float | None]:

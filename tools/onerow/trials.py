@@ -91,6 +91,8 @@ def variants(real: Trial, others: Sequence[Trial]) -> Iterator[Trial]:
     halves = [names for names in (real.deletable[::2], real.deletable[1::2]) if names]
     yield real
     yield from (real.without(names) for names in halves)
+    anonymous = replace(as_it_happened(case.anonymous()), kind="anonymous")
+    yield anonymous if case.exact else anonymous.edited("no data", _strip_data)
     yield described(case, case.after)
     yield from (described(case, case.after).without(names) for names in halves[:1])
     if case.exact:

@@ -1,4 +1,4 @@
-"""What a field could be read from: an element's text, an attribute, or a group of like elements, on every sample page."""
+"""What a field could be read from: an element's text, an attribute or a group of elements, on every sample page."""
 
 import re
 from bisect import bisect_left
@@ -107,6 +107,7 @@ class Sample:
         self._candidates: dict[Hashable, Candidate] = {}
         self._groups: dict[int, list[Group]] = {}
         self._members: dict[int, dict[Step, list[Box]]] = {}
+        self._run_labels: dict[tuple[Outline, int], str | None] = {}
         self._slots: dict[tuple[int, int], dict[str, list[Box]]] = {}
 
     def single(self, page: int, box: Box, attribute: str | None = None) -> Candidate:
@@ -191,13 +192,28 @@ class Sample:
         return set.intersection(*(set(at.runs) for at in self.outlines)) if len(self.outlines) > 1 else set()
 
     def label(self, outline: Outline, box: Box) -> str | None:
-        """The marked-up label or, failing that, the words that stand before it within its wrapper on every page."""
+        """The marked-up label or, failing that, the words that every page shows beside a value that changes."""
         if stated := outline.label(box):
             return stated
-        lead, parent = outline.lead(box), box.top.parent
-        is_beside = parent is not None and parent.first <= outline.lead_run(box)
-        is_value = not self.template_runs.issuperset(outline.runs[box.first : box.last][:3])
-        return lead.rstrip(": ") if is_beside and is_value and lead in self.template_runs and label_key(lead) else None
+        if (
+            self.template_runs.issuperset(outline.runs[box.first : min(box.last, box.first + 3)])
+            and box.end > box.start
+        ):
+            return None
+        return self._beside(outline, box)
+
+    def run_label(self, outline: Outline, run: int) -> str | None:
+        """The label of the value that starts at a run."""
+        if (outline, run) not in self._run_labels:
+            box = outline.run_boxes[run]
+            is_value = box.last - box.first <= 3 and not box.surround
+            self._run_labels[outline, run] = self.label(outline, box) if is_value else None
+        return self._run_labels[outline, run]
+
+    def _beside(self, outline: Outline, box: Box) -> str | None:
+        parent = box.top.parent
+        words = outline.lead(box) if parent and parent.first <= outline.lead_run(box) else outline.trail(box)
+        return words.rstrip(": ") if words in self.template_runs and label_key(words) else None
 
     def _twin(self, page: int, box: Box, other: int) -> Box | None:
         """The box on another page with the same tag path and label, or else the same classes, and the same rank."""
@@ -213,7 +229,18 @@ class Sample:
             # A class that tells the record's state, say: the position among all of this tag path still holds.
             here, there = (self._by_path[at].get(path, []) for at in (page, other))
             return there[here.index(box)] if len(here) == len(there) else None
+        if not there:
+            return self._same_label(page, box, other)
         return there[rank] if rank < len(there) else None
+
+    def _same_label(self, page: int, box: Box, other: int) -> Box | None:
+        """The value that follows the same label in other markup, such as a badge where this page has plain text."""
+        here, there = self.outlines[page], self.outlines[other]
+        label, lead = here.label(box), here.lead(box)
+        if not label or label_key(lead) != label_key(label) or box.last > box.first + 3:
+            return None
+        after = (there.run_boxes[run + 1].top for run, words in enumerate(there.runs[:-1]) if words == lead)
+        return next((found for found in after if there.label(found) == label), None)
 
     def _silent_twin(self, page: int, box: Box, other: int) -> Box | None:
         def like(outline: Outline) -> list[Box]:
@@ -226,9 +253,15 @@ class Sample:
     def _slot_key(self, page: int, box: Box, path: int) -> str:
         outline = self.outlines[page]
         if len(self._by_path[page][path]) <= MOST_ALIKE:
-            lead = outline.lead(box)
-            if label := outline.label(box) or (lead if lead in self.template_runs else ""):
-                return label
+            if label := outline.label(box):
+                return f"label {label}"
+            parent = box.top.parent
+            if (
+                parent
+                and parent.last - parent.first <= box.last - box.first + 2
+                and (words := self._beside(outline, box))
+            ):
+                return f"beside {words}"
         return str(self._class_paths[page][box.index])
 
     def _slots_of(self, page: int, path: int) -> dict[str, list[Box]]:

@@ -12,13 +12,16 @@ import numpy as np
 import pyarrow as pa
 
 from driftkit.heal.assign import Bond, assign
-from driftkit.heal.onerow.candidates import Candidate, Spot
+from driftkit.heal.onerow.candidates import Candidate, Sample, Spot
 from driftkit.heal.onerow.clues import Clues
 from driftkit.heal.onerow.references import LABEL_WORDS
+from driftkit.heal.onerow.surroundings import Surroundings
 from driftkit.heal.relations import Relation, find_relations
+from driftkit.heal.words import label_similarity
 
 SETTLED = 50.0  # the score of a field that isn't in doubt: nothing can take its place
 NEGLIGIBLE = 9.0  # this far below the best, a candidate changes no probability
+ONE_LABEL = 0.7  # "Prep" and "Prep time" are one label; "Qty ordered" and "Qty shipped" are two
 RELATION_ROWS = 4  # a relation seen in fewer rows may be chance
 RELATION_KEPT = 1.0
 RELATION_BROKEN = 6.0  # enough to overturn a position or a vague label, but not witnesses
@@ -58,14 +61,25 @@ def _same_spot(a: Spot | None, b: Spot | None) -> bool:
     return spare <= len(long.words) // 20 or all(word.isalpha() for word in extra)
 
 
-def answers(scores: Mapping[Candidate, float]) -> list[Answer]:
+def _named_apart(sample: Sample, a: Candidate, b: Candidate) -> bool:
+    """Two amounts that happen to be equal are still two things, if their labels say so."""
+    if not any(word.isdigit() for word in a.lead.words[:4]):
+        return False
+    left, right = (Surroundings(sample, candidate.lead).label for candidate in (a, b))
+    return bool(left and right and label_similarity(left, right) < ONE_LABEL)
+
+
+def answers(scores: Mapping[Candidate, float], sample: Sample) -> list[Answer]:
     """Pool the candidates by value, likeliest first."""
     ranked = sorted(scores, key=lambda candidate: -scores[candidate])
     pools: list[list[Candidate]] = []
     for candidate in ranked:
         if scores[candidate] < scores[ranked[0]] - NEGLIGIBLE and len(pools) > 3:
             break
-        pool = next((pool for pool in pools if same_value(pool[0], candidate)), None)
+        pool = next(
+            (pool for pool in pools if same_value(pool[0], candidate) and not _named_apart(sample, pool[0], candidate)),
+            None,
+        )
         if pool is None:
             pools.append([candidate])
         else:
@@ -81,7 +95,7 @@ def choose(
     past: pa.Table,
 ) -> dict[str, Decision]:
     """Decide each field in `scores`. Those in `settled` keep their places and take part in relations."""
-    options = {name: answers(row) for name, row in scores.items()}
+    options = {name: answers(row, clues[name].sample) for name, row in scores.items()}
     options.update({name: [Answer((candidate,), SETTLED)] for name, candidate in settled.items()})
     keyed: dict[str, dict[Hashable, Answer]] = {
         name: {_claim(clues, name, answer): answer for answer in reversed(row)} for name, row in options.items()

@@ -4,27 +4,30 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
-from driftkit.heal.onerow.candidates import Candidate
+from driftkit.heal.onerow.candidates import Candidate, Spot
 from driftkit.heal.onerow.clues import Clues
-from driftkit.heal.onerow.drift import drift_of, label_digest
+from driftkit.heal.onerow.drift import drift_of, is_positional, label_change, label_digest, mark_of
 from driftkit.heal.onerow.features import known_likeness, label_match, likeness
 from driftkit.heal.onerow.inquiry import Inquiry
 from driftkit.heal.onerow.model import Trace
 from driftkit.heal.onerow.references import HELD_THE_VALUE, SAME_NUMBERS
 from driftkit.heal.onerow.surroundings import Surroundings
-from driftkit.heal.words import label_similarity
+from driftkit.heal.words import label_similarity, qualified
+from driftkit.spec import Selector
 
 WHOLE_LIST = 0.97  # a list that is less like its past than this may have lost an item
 CONTRADICTS = 0.9  # a label less like the declared one than this is another label
 TELLING_CHARACTERS = 4  # shorter values agree with a witness by chance too often
+REWORDED = 0.5  # a new label that fits this well may be the field's own, while something else took its old one
+MOST_MATCHES = 10
 SWAP_PAGES = 2  # one page whose values changed places may be an edit; two are a pattern
 
 
 @dataclass(frozen=True)
 class Doubt:
-    kind: Literal["broken", "empty", "label", "markup", "values"]
-    """Gravest first: it reads nothing usable; an optional field reads nothing; its match has another label; its match
-    lies in other markup; only its values are unexpected."""
+    kind: Literal["broken", "empty", "label", "shadowed", "markup", "values"]
+    """Gravest first: it reads nothing usable; an optional field reads nothing; its match has another label; a new
+    match comes before the old one; its match lies in other markup; only its values are unexpected."""
     cause: str
 
 
@@ -36,9 +39,9 @@ def doubt_of(inquiry: Inquiry, name: str) -> Doubt | None:
     if question.pinned:
         return None
     if incumbent is None:
-        if any(document.values(selector) for document in inquiry.documents):
+        if not question.traces and any(document.values(selector) for document in inquiry.documents):
             return None  # it reads what a browser doesn't show, such as a script, and can't be compared
-        return Doubt("empty" if clues.field.nullable else "broken", "its selector matches nothing")
+        return Doubt("empty" if clues.field.nullable else "broken", "its selector matches nothing visible")
     around = Surroundings(inquiry.sample, incumbent.lead)
     if not question.traces:
         declared = clues.field.label
@@ -49,7 +52,7 @@ def doubt_of(inquiry: Inquiry, name: str) -> Doubt | None:
 
 
 def _gravity(doubt: Doubt | None) -> int:
-    return (None, "values", "markup", "label", "empty", "broken").index(doubt.kind if doubt else None)
+    return (None, "values", "markup", "shadowed", "label", "empty", "broken").index(doubt.kind if doubt else None)
 
 
 def _against(inquiry: Inquiry, clues: Clues, incumbent: Candidate, around: Surroundings, trace: Trace) -> Doubt | None:
@@ -57,23 +60,45 @@ def _against(inquiry: Inquiry, clues: Clues, incumbent: Candidate, around: Surro
     blank = [spot is None or not spot.texts for spot in incumbent.spots]
     if not field.nullable and (all(blank) or None in incumbent.spots):
         return Doubt("broken", "its selector reads nothing" + ("" if all(blank) else " on some pages"))
+    if (
+        selector
+        and not field.many
+        and any(_is_shadowed(inquiry, spot, selector, trace) for spot in incumbent.spots if spot)
+    ):
+        return Doubt("shadowed", "its selector now matches something else first")
     for document in inquiry.documents:
         nodes = document.select(selector)[:1] if selector else []
+        if nodes and trace.mark and mark_of(nodes[0]) != trace.mark:
+            return Doubt("label", label_change(nodes[0], trace))
         if cause := drift_of(document, field, nodes, trace):
-            return Doubt("label" if trace.mark else "markup", cause)
+            return Doubt("markup", cause)
     is_moved = around.path != trace.path or not set(trace.names + trace.outer_names) <= around.all_names
+    is_moved |= is_positional(selector) and trace.mark is None and around.styles != trace.styles
     if clues.read(incumbent) is None:
         return Doubt("markup" if is_moved else "values", "its text no longer fits its type or pattern")
-    if trace.mark is None and is_moved:
-        return Doubt("markup", "the markup around its match changed")
     if all(blank):
         return Doubt("empty", "its selector reads nothing")
+    if is_moved:
+        return Doubt("markup", "the markup around its match changed")
     least = WHOLE_LIST if field.many else SAME_NUMBERS
     if min(known_likeness(clues, incumbent), default=1) < least:
         return Doubt("values", "it reads other values than landed for the same records")
     if not any(clues.known) and min(likeness(clues.remembered, incumbent), default=1) < HELD_THE_VALUE:
         return Doubt("values", "it no longer agrees with the page's structured data")
     return None
+
+
+def _is_shadowed(inquiry: Inquiry, first: Spot, selector: Selector, trace: Trace) -> bool:
+    """Whether a later match, with another value, stands where the field did more than the first match does."""
+    outline = first.outline
+    boxes = (outline.box_of(node) for node in outline.document.select(selector)[1:MOST_MATCHES])
+    later = [Spot(outline, (box,), first.attribute) for box in boxes if box and box.last > box.first]
+    if not later:
+        return False
+    own = Surroundings(inquiry.sample, first).resemblance(trace)
+    return any(
+        spot.words != first.words and Surroundings(inquiry.sample, spot).resemblance(trace) > own for spot in later
+    )
 
 
 def is_vouched_for(clues: Clues, candidate: Candidate) -> bool:
@@ -106,5 +131,6 @@ def is_overturned(inquiry: Inquiry, name: str, rival: Candidate) -> bool:
         and clues.trace
         and clues.trace.neighbours
         and label_digest(label) not in clues.trace.neighbours
-        and label_match(clues, label) >= SAME_NUMBERS
+        and not qualified(label, clues.label or "")
+        and label_match(clues, label) >= REWORDED
     )

@@ -1,24 +1,30 @@
 """The check that every page gets: does the selector's match still stand under the same label?"""
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import islice
 
-from driftkit.document import Document, Node, label_of, lineage, text
+from driftkit.document import HIDDEN_MARK, Document, Node, children, label_of, lineage, text
 from driftkit.heal.model import digest
 from driftkit.heal.onerow.model import Trace
 from driftkit.heal.words import label_key
-from driftkit.spec import Field
+from driftkit.spec import Field, Selector
 
 LABEL_REACH = 3  # wrappers between a value and the words before it
 LONGEST_LABEL = 60
 
+_COUNTS = re.compile(r":(?:nth|first|last)-|\[\d+\]")
+_NAMES = re.compile(r"[.#\[]\w|@\w+ ?[=,]|contains|\bh1\b")
 
+
+@lru_cache(4096)
 def label_digest(label: str) -> str:
     return digest(label_key(label))[:8]
 
 
 def mark_of(node: Node) -> str | None:
-    """A digest of what labels the node: its marked-up label, "Label:" in its own text, or the words before it."""
+    """A digest of what labels the node: its marked-up label, "Label:" in its own text, or the words beside it."""
     if label := label_of(node):
         return label_digest(label)
     head, colon, _ = text(node)[:LONGEST_LABEL].partition(":")
@@ -30,6 +36,9 @@ def mark_of(node: Node) -> str | None:
             if not before.is_comment_node and label_key(words := text(before)[:LONGEST_LABEL]):
                 return label_digest(words)
             before = before.prev
+        after = children(at.parent) if at.parent else []
+        if len(after) == 2 and label_key(words := text(after[1])) and len(words) <= LONGEST_LABEL:
+            return label_digest(words)
     return None
 
 
@@ -41,9 +50,21 @@ def drift_of(document: Document, field: Field, nodes: Sequence[Node], trace: Tra
         return None
     node = nodes[0]
     if trace.mark and mark_of(node) != trace.mark:
-        now = label_of(node)
-        was = f", not “{trace.label}”" if trace.label else ""
-        return f"its match now stands under “{now}”{was}" if now else "its match no longer stands under its label"
+        return label_change(node, trace)
     if trace.tag and node.tag != trace.tag:
         return f"its selector now matches a <{node.tag}>, not a <{trace.tag}>"
+    if trace.attribute is None and any(HIDDEN_MARK in at.attrs for at in lineage(node)):
+        return "its match is now hidden"
+    if trace.only_match and len(document.select(trace.only_match)) > 1:
+        return "its selector now matches in several places"
     return None
+
+
+def label_change(node: Node, trace: Trace) -> str:
+    now, was = label_of(node), f", not “{trace.label}”" if trace.label else ""
+    return f"its match now stands under “{now}”{was}" if now else "its match no longer stands under its label"
+
+
+def is_positional(selector: Selector | None) -> bool:
+    """Whether a selector counts elements or names only tags, and so will match whatever comes to stand there."""
+    return selector is not None and bool(_COUNTS.search(selector.text) or not _NAMES.search(selector.text))

@@ -6,6 +6,7 @@ None of them knows a site or a framework. The scorer's weights say what each is 
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from itertools import islice
 from statistics import fmean, pstdev
 from typing import Any
@@ -14,12 +15,12 @@ from rapidfuzz.distance import Indel
 
 from driftkit.heal.onerow.candidates import Candidate, Spot
 from driftkit.heal.onerow.clues import Clues, Look
-from driftkit.heal.onerow.drift import label_digest
+from driftkit.heal.onerow.drift import is_positional, label_digest
 from driftkit.heal.onerow.outline import HEADINGS, Box
-from driftkit.heal.onerow.references import SAME_NUMBERS, Reference
+from driftkit.heal.onerow.references import NEARLY, SAME_NUMBERS, Reference
 from driftkit.heal.onerow.surroundings import Surroundings, stem_digests
 from driftkit.heal.shapes import shape_of
-from driftkit.heal.words import description_similarity, label_similarity, opposed
+from driftkit.heal.words import description_similarity, label_similarity, opposed, qualified
 
 Features = dict[str, float]
 
@@ -58,8 +59,7 @@ def weigh_all(
             if own.field.many:
                 _grouping(features, candidate.lead)
             if (incumbent := incumbents.get(name)) and incumbent.place == candidate.place:
-                by_position = own.old is not None and any(mark in own.old.text for mark in (":nth-", "-child", "+"))
-                features["old position" if by_position else "old selector"] = 1.0
+                features["old position" if is_positional(own.old) else "old selector"] = 1.0
         _compare(found[name], own)
     return found
 
@@ -112,7 +112,10 @@ def _expected(features: Features, clues: Clues, candidate: Candidate, values: Se
         if spot and source == "known" and clues.is_text:
             features["known: numbers changed"] = float(len(spot.words) <= 6 and 0 < alike[0] < 0.5)
     if sum(map(bool, clues.known)) > 1:
-        features["known: on several pages"] = features["known: near"] - 0.5
+        spots = (spot for spot, known in zip(candidate.spots, clues.known, strict=True) if known)
+        alike = known_likeness(clues, candidate)
+        agreeing = {spot.words for spot, value in zip(spots, alike, strict=True) if spot and value >= NEARLY}
+        features["known: proof"] = min(max(len(agreeing) - 1, 0) / 3, 1) * (min(alike) >= NEARLY)
     empty = [
         value in (None, [])
         for row, value in zip(clues.witnesses, values, strict=True)
@@ -140,6 +143,7 @@ def _labels(features: Features, clues: Clues, around: Surroundings) -> None:
         features[f"{kind}: fits well"] = max(2 * match - 1, 0)
         features[f"{kind}: has the words"] = max(clues.called(shown), clues.told(shown))
         features[f"{kind}: opposite"] = float(opposed(clues.label or clues.name, shown))
+        features["label: qualified"] = float(qualified(shown, f"{clues.label or ''} {clues.name} {clues.description}"))
         if kind == "label":
             features["label: unrelated"] = float(match < 0.3)
         if clues.label:
@@ -158,11 +162,10 @@ def _labels(features: Features, clues: Clues, around: Surroundings) -> None:
         features["label: inside the value"] = 0.0 if trace and trace.label_inside else 1.0
     elif trace and trace.label_inside:
         features["label: no longer inside"] = 1.0
-    if trace and "" in trace.neighbours and label:
-        place = trace.neighbours.index("")
-        before, after = ("^", *trace.neighbours, "$")[place : place + 3 : 2]
-        now = around.next_labels
-        features["same neighbours"] = ((now[0] or "^") == before) / 2 + ((now[1] or "$") == after) / 2
+    if trace and trace.neighbours and label:
+        _neighbourhood(features, trace.neighbours, around.neighbours)
+    if trace and trace.heading:
+        features["same heading" if trace.heading == label_digest(around.heading) else "heading changed"] = 1.0
     features["trail: fits"] = label_match(clues, around.trail) if around.trail else 0.0
     if around.heading:
         features["heading: has the words"] = max(clues.called(around.heading), clues.told(around.heading))
@@ -176,6 +179,20 @@ def _labels(features: Features, clues: Clues, around: Surroundings) -> None:
         has_digit = any(word.isdigit() for word in words)
         features["text: names its unit" if has_digit else "text: is a label"] = label_match(clues, own)
         features["text: ends in a colon"] = float(around.spot.texts[-1].endswith(":")) if around.spot.texts else 0.0
+
+
+def _neighbourhood(features: Features, old: tuple[str, ...], new: tuple[str, ...]) -> None:
+    """A new label is more likely a rewording where many changed, and less where the record has lost some."""
+    was, now = old.index(""), new.index("")
+    sides = zip(("^", *old, "$")[was : was + 3 : 2], ("^", *new, "$")[now : now + 3 : 2], strict=True)
+    features["same neighbours"] = sum(before == after for before, after in sides) / 2
+    if features.get("label: new"):
+        reworded = len(set(old) - set(new)) / max(len(old) - 1, 1)
+        features["label: new, as most are"] = reworded
+        features["label: unrelated, as most are"] = reworded * features.get("label: unrelated", 0)
+        features["label: new, in the old rank"] = float(was == now and len(old) == len(new))
+        features["label: new, and as many as before"] = float(len(old) == len(new))
+        features["label: new, and fewer than before"] = float(len(new) < len(old))
 
 
 def _names(features: Features, clues: Clues, around: Surroundings) -> None:
@@ -264,6 +281,8 @@ def _appearance(features: Features, clues: Clues, candidate: Candidate, values: 
     if clues.field.type not in ("string", "url"):
         if filled and not clues.field.many:
             features["outside the usual range"] = clues.strangeness(filled)
+            features["far outside the usual range"] = max(2 * features["outside the usual range"] - 1, 0)
+            features["other precision"] = abs(_whole(filled) - _whole(clues.values))
         return
     if not clues.is_text:
         look = Look.of(
@@ -281,11 +300,19 @@ def _appearance(features: Features, clues: Clues, candidate: Candidate, values: 
     features["same shape"] = fmean([shape_of(value[0]) in clues.past_shapes for value in texts]) * (old.item_size < 4)
     if words := [word[:3] for word in candidate.lead.words[:200] if not word.isdigit()]:
         features["familiar words"] = fmean([word in clues.past_words for word in words])
+    if len(clues.values) > 3 and not clues.field.many:
+        repeats = 1 - len(set(clues.values)) / len(clues.values)
+        seen = fmean([value in clues.values for value in filled]) if filled else 0.0
+        features["a usual value"], features["other than the usual values"] = repeats * seen, repeats * (1 - seen)
     if clues.field.many:
         features["fewer items"] = min(max(old.count - look.count, 0), 3)
         features["more items"] = min(max(look.count - old.count, 0), 3)
         features["other item length"] = min(abs(look.item_size - old.item_size), 3)
         features["one item for several"] = float(look.count == 0 and old.count > 0.6)
+
+
+def _whole(values: Sequence[Any]) -> float:
+    return fmean([isinstance(value, int | float | Decimal) and value == int(value) for value in values[:40]])
 
 
 def _rivalry(
@@ -295,18 +322,28 @@ def _rivalry(
     label = around.label or around.inner_label or around.lead
     label_claim = name_claim = value_claim = 0.0
     for rival in rivals:
+        if _kind(rival) != _kind(own) and (_kind(rival) == "text" or rival.read(candidate) is None):
+            continue
         if label:
             label_claim = max(label_claim, label_match(rival, label))
         name_claim = max(name_claim, rival.called.best(around.names))
-        for references in (rival.known, rival.remembered):
-            if (alike := likeness(references, candidate)) and min(alike) >= SAME_NUMBERS:
+        for alike in (
+            known_likeness(rival, candidate) if any(rival.known) else [],
+            likeness(rival.remembered, candidate),
+        ):
+            if alike and min(alike) >= SAME_NUMBERS:
                 value_claim = 1.0
     if label:
         features["label: another field's"] = max(label_claim - label_match(own, label), 0)
+        features["known: proves a swap"] = features.get("known: proof", 0) * (label_claim == 1)
     features["name: another field's"] = max(name_claim - features["name: on it"], 0)
     features["value: another field's"] = max(
         value_claim - max(features.get(f"{source}: near", 0) for source in _SOURCES), 0
     )
+
+
+def _kind(clues: Clues) -> str:
+    return {"string": "text", "url": "text", "date": "time", "timestamp": "time"}.get(clues.field.type, "number")
 
 
 def _grouping(features: Features, spot: Spot) -> None:
@@ -339,6 +376,13 @@ def _compare(found: Mapping[Candidate, Features], clues: Clues) -> None:
         best = max((features.get(name, 0) for features in found.values()), default=0)
         for features in found.values():
             features[f"{name}, behind the best"] = best - features.get(name, 0)
+    free = [
+        features
+        for features in found.values()
+        if features.get("label: new") and not features.get("never changes") and features["label: another field's"] < 0.3
+    ]
+    for features in free:
+        features["label: new, among few"] = 1 / len(free)
     pools: dict[object, list[Features]] = {}
     for candidate, features in found.items():
         if sum(map(len, candidate.lead.words)) > 3:

@@ -83,6 +83,8 @@ class Inquiry:
         columns: dict[str, Any] = {name: self.clues[name].read(keys[name]) for name in names}
         if any(values is None for values in columns.values()):
             return False
+        if len(set(zip(*columns.values(), strict=True))) == 1 < len(self.documents):
+            return False  # the same on every page, so not their key
         wanted = pa.table({name: pa.array(columns[name], arrow_type(self.table.fields[name])) for name in names})
         rows = {tuple(row[name] for name in names): row for row in self.past.with_keys(wanted).to_pylist()}
         witnesses = [rows.get(key) for key in zip(*columns.values(), strict=True)]

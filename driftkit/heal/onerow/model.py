@@ -17,6 +17,12 @@ class Trace(Stored):
     """A digest of the label, marked up or not, by which each later page is checked."""
     tag: str | None = None
     """The tag that the selector matched on every sample page."""
+    only_match: Selector | None = None
+    """The selector, if it matched just once on every sample page."""
+    heading: str | None = None
+    """A digest of the heading that it stood under on each of several pages."""
+    styles: str = ""
+    """A digest of the tags and all the classes in and on the element."""
     context: tuple[str, ...] = ()
     """Digests of the stems of the words just before the value and of the heading above it."""
     neighbours: tuple[str, ...] = ()

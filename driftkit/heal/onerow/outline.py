@@ -207,6 +207,11 @@ class Outline:
     def lead(self, box: Box) -> str:
         return self.short_run(self.lead_run(box))
 
+    def trail(self, box: Box) -> str:
+        """The words that end an element's wrapper just after it: a unit, or a label under the value."""
+        parent = box.top.parent
+        return self.short_run(box.last) if parent and parent.last == box.last + 1 else ""
+
     def label(self, box: Box) -> str | None:
         """The label that the markup gives to an element's text."""
         key = box.top.node.mem_id

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from driftkit.document import Document, structured
 from driftkit.heal.onerow.candidates import Spot
@@ -22,6 +23,7 @@ DESCRIBED = 0.5  # from here up, a path's keys are taken to name the field
 _DURATION = re.compile(r"P(?:0Y)?(?:0M)?(?:(\d+)D)?T(?:(\d+)H)?(?:(\d+)M)?(?:[\d.]+S)?")
 _MOMENT = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d).*)?")
 _HOURS = re.compile(r"h|st[du]|or[ae]|óra|uur|tim|godz|saat|час|ώρ|時|时")
+_TIME_UNIT = re.compile(rf"{_HOURS.pattern}|m$|m[ni]|day|perc|dak|dk|мин|λεπ|分|분")
 _CONTAINER_KEYS = frozenset({"itemlistelement", "text", "@value", "mainentity"})
 
 
@@ -67,7 +69,8 @@ class Reference:
         if shown == self.words or (spot.attribute and tuple(spot.texts) == self.texts):
             return 1.0
         if self.minutes is not None:
-            if len(shown) > 8 or _minutes(shown) != self.minutes:
+            has_unit = shown[-1].isdecimal() or any(map(_TIME_UNIT.match, shown))
+            if len(shown) > 8 or not has_unit or _minutes(shown) != self.minutes:
                 return 0.0
             return 1.0 if shown[0].isdigit() and len(shown) > 1 else NEARLY
         if self.moment:
@@ -83,7 +86,7 @@ class Reference:
             if numbers == _numbers(self.words):
                 if shared == short and long - short <= LABEL_WORDS and (numbers or short > 1):
                     return max(overlap, NEARLY - (long - short) / 50)
-                if numbers and long <= 2 * len(numbers) + LABEL_WORDS:
+                if numbers and long <= 2 * len(numbers) + LABEL_WORDS and _initials(shown) & _initials(self.words):
                     return max(overlap, SAME_NUMBERS)
             elif long <= 6:
                 return overlap / 2  # "10 minutes" is not half of "45 minutes"
@@ -98,12 +101,17 @@ class Reference:
 
 
 class PageData:
-    """A page's structured data, by path."""
+    """A page's structured data, by path; and what its address says, which is often the record's key."""
 
     def __init__(self, document: Document) -> None:
         self.values: dict[str, list[str]] = defaultdict(list)
         for path, value in structured(document) if document.kind == "html" else ():
             self.values[path].append(value)
+        address = urlsplit(document.url)
+        if last := unquote(address.path.rstrip("/").rpartition("/")[2]):
+            self.values["url:path"].append(last.removesuffix(".html"))
+        for name, value in (*parse_qsl(address.query), *document.page.inputs.items()):
+            self.values[f"url:{name}"].append(value)
 
     def at(self, paths: Sequence[str], many: bool) -> list[Reference]:
         """What stands at these paths now, or at their like in another vocabulary or under another type."""
@@ -138,8 +146,8 @@ class PageData:
                 told = description_similarity(hint, _meaning(path))
                 if told or len(spot.words) > 2 or (size > 3 and not path.startswith("json:")):
                     found.append((likeness + told - path.startswith("json:"), told, path))
-        if len(spot.words) <= 4 and any(told >= DESCRIBED for _, told, _ in found):
-            found = [entry for entry in found if entry[1] >= DESCRIBED or not _numbers(spot.words)]
+        if len(spot.words) <= 6:
+            found = [entry for entry in found if entry[1] >= DESCRIBED] or found
         return [path for *_, path in sorted(found, reverse=True)[:MOST_PATHS]]
 
     @cached_property
@@ -151,7 +159,7 @@ class PageData:
     @cached_property
     def _stated(self) -> list[str]:
         """The paths in public vocabularies; an application's own JSON has too many to guess among."""
-        return [path for path in self.values if not path.startswith("json:")]
+        return [path for path in self.values if not path.startswith(("json:", "url:"))]
 
     def _references(self, path: str, many: bool, trust: float = 1.0) -> Iterator[Reference]:
         values = self.values[path]
@@ -180,6 +188,10 @@ def _meaning(path: str) -> str:
 def _numbers(words: Sequence[str]) -> list[int]:
     """Without zeros, since "1 hr" is "1 hour 0 mins"."""
     return [number for word in words if word.isdecimal() and (number := int(word[:18]))]
+
+
+def _initials(words: Sequence[str]) -> set[str]:
+    return {word[0] for word in words if word.isalpha()}
 
 
 def _minutes(words: Sequence[str]) -> int | None:

@@ -1,7 +1,8 @@
-"""Decide, for each field of a page, whether its selector is still right, what should replace it, or that nothing can."""
+"""Decide for each field whether its selector is still right, what should replace it, or that nothing can."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from math import inf
 
 from driftkit.document import Document
 from driftkit.extract import Format
@@ -9,6 +10,7 @@ from driftkit.heal.model import Alternative
 from driftkit.heal.onerow.candidates import Candidate
 from driftkit.heal.onerow.choose import Answer, Decision, choose, same_value
 from driftkit.heal.onerow.doubt import Doubt, doubt_of, is_overturned, is_vouched_for
+from driftkit.heal.onerow.drift import is_positional
 from driftkit.heal.onerow.explain import rung_of, signals
 from driftkit.heal.onerow.features import Features
 from driftkit.heal.onerow.inquiry import Inquiry
@@ -21,6 +23,8 @@ from driftkit.spec import Selector, Table
 
 HEAL_FROM = 0.7  # Below this probability a person is asked instead. Chosen on held-out folds; see the docs.
 ABSENT_BELOW = 0.3  # An optional field is merely absent if everything on the page together is less likely than this.
+STANDS = 1.0  # A selector that matches by name, with these log-odds, isn't given up for a likelier rival...
+FALLS = -4.0  # ...and with no rival at all, it is given up only below these.
 MOST_ALTERNATIVES = 3
 WORTH_OFFERING = 0.02
 PAGES_FOR_PATHS = 3
@@ -55,14 +59,14 @@ class _Hearing:
         self.inquiry, self.weights = inquiry, weights
         self.doubts = {name: doubt for name in inquiry.asked if (doubt := doubt_of(inquiry, name))}
         self.features: dict[str, dict[Candidate, Features]] = inquiry.weigh(list(self.doubts)) if self.doubts else {}
-        scores = {
+        self.scores = {
             name: {
                 candidate: score(features, weights[inquiry.clues[name].regime]) for candidate, features in row.items()
             }
             for name, row in self.features.items()
         }
         settled = {name: found for name, found in inquiry.incumbents.items() if name not in self.doubts}
-        self.decisions = choose(scores, settled, inquiry.clues, inquiry.history)
+        self.decisions = choose(self.scores, settled, inquiry.clues, inquiry.history)
 
     def keys(self) -> dict[str, Candidate]:
         found = {name: found for name, found in self.inquiry.incumbents.items() if name not in self.doubts}
@@ -79,8 +83,8 @@ class _Hearing:
         answer = decision.answer if decision.confidence >= HEAL_FROM else None
         if incumbent and doubt.kind in ("values", "markup"):
             return self._challenged(name, doubt, incumbent, answer)
-        if answer and incumbent and doubt.kind == "label" and incumbent in answer.candidates:
-            if is_vouched_for(self.inquiry.clues[name], incumbent):
+        if answer and incumbent and doubt.kind in ("label", "shadowed") and incumbent in answer.candidates:
+            if doubt.kind == "shadowed" or is_vouched_for(self.inquiry.clues[name], incumbent):
                 return self._intact(name)
             return self._healed(name, doubt, incumbent, self.inquiry.selectors[name])
         if doubt.kind == "empty" and self._is_absent(name, decision, answer):
@@ -94,23 +98,27 @@ class _Hearing:
         if doubt.kind == "values":
             overturned = answer and is_overturned(self.inquiry, name, answer.candidates[0])
             return self._replaced(name, doubt, answer) if overturned else self._intact(name)
-        if is_vouched_for(self.inquiry.clues[name], incumbent) and not self.inquiry.table.fields[name].many:
+        clues, own = self.inquiry.clues[name], self.scores[name].get(incumbent, -inf)
+        if answer and is_overturned(self.inquiry, name, answer.candidates[0]):
+            return self._replaced(name, doubt, answer)
+        by_name = not is_positional(clues.old) or (clues.trace is not None and clues.trace.mark is not None)
+        if not clues.field.many and (is_vouched_for(clues, incumbent) or (by_name and own >= STANDS)):
             return self._intact(name)
-        decision = self.decisions[name]
-        options = [*decision.others, *([(decision.answer, decision.confidence)] if decision.answer else [])]
-        chance = sum(share for option, share in options if same_value(option.candidates[0], incumbent))
-        return self._intact(name) if answer is None and chance >= ABSENT_BELOW else self._replaced(name, doubt, answer)
+        if answer is None and (own >= (FALLS if by_name else 0) or (by_name and own == -inf)):
+            return self._intact(name)  # Text that doesn't fit the type is reported as that, with the text.
+        return self._replaced(name, doubt, answer)
 
     def _is_absent(self, name: str, decision: Decision, answer: Answer | None) -> bool:
         """Whether an optional field that reads nothing has nothing to read."""
         clues = self.inquiry.clues[name]
+        redesigned = any(doubt.kind in ("broken", "label") for doubt in self.doubts.values())
         if answer:
-            is_blank = not any(clues.read(answer.candidates[0]) or ())
-            return is_blank and all(doubt.kind in ("empty", "values") for doubt in self.doubts.values())
-        redesigned = any(doubt.kind == "broken" for doubt in self.doubts.values())
-        if redesigned and any(clues.known):
-            return False
-        return decision.answer is None and (not redesigned or 1 - decision.confidence < ABSENT_BELOW)
+            return not redesigned and not any(clues.read(answer.candidates[0]) or ())
+        if redesigned and clues.trace:
+            free = (self.features[name][other.candidates[0]] for other, _ in decision.others)
+            if any(clues.known) or any(features.get("label: new, among few") for features in free):
+                return False
+        return decision.answer is None and 1 - decision.confidence < ABSENT_BELOW / (3 if redesigned else 1)
 
     def _intact(self, name: str) -> Finding:
         selector, incumbent = self.inquiry.selectors[name], self.inquiry.incumbents.get(name)
@@ -180,5 +188,4 @@ class _Hearing:
         found = [data.holding(spot, clues.field.many, hint) for spot, data in shown[:PAGES_FOR_PATHS]]
         counts = Counter(path for paths in found for path in paths)
         paths = [path for path, count in counts.items() if 2 * count > len(found)]
-        nodes = [node for document in inquiry.documents for node in document.select(selector)[:1]]
-        return trace_of(inquiry.sample, candidate, nodes, paths, hint)
+        return trace_of(inquiry.sample, candidate, selector, paths, hint, clues.field.many)

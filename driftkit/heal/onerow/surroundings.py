@@ -5,7 +5,6 @@ from functools import cached_property
 from itertools import islice
 from statistics import median
 
-from driftkit.document import Node
 from driftkit.document.visible import BLOCKS
 from driftkit.heal.model import digest
 from driftkit.heal.onerow.candidates import OWN_TEXT, Candidate, Sample, Spot
@@ -13,11 +12,11 @@ from driftkit.heal.onerow.drift import label_digest, mark_of
 from driftkit.heal.onerow.model import Trace
 from driftkit.heal.onerow.outline import LONGEST_LABEL, Box
 from driftkit.heal.words import description_similarity, label_key, stems, tokens
+from driftkit.spec import Selector
 
 OUTER_LEVELS = 6
 INNER_BOXES = 8
 NEIGHBOUR_RUNS = 80  # to either side: the labels of a record of forty fields
-NEXT_LABEL_RUNS = 8
 ACTS_AS_LABEL = 0.6  # unmarked words before a value are its label if they fit the description this well
 
 
@@ -71,13 +70,16 @@ class Surroundings:
 
     @cached_property
     def lead(self) -> str:
+        """The words just before it, unless they close the wrapper before, and so label another value."""
+        parent, run = self.box.top.parent, self.outline.lead_run(self.box)
+        if self.trail and parent and run < parent.first and run >= 0:
+            if self.outline.run_boxes[run].tag == self.outline.run_boxes[self.box.last].tag:
+                return ""
         return self.outline.lead(self.box)
 
     @cached_property
     def trail(self) -> str:
-        """The words just after it within its wrapper: a unit, or a label under the value."""
-        parent, after = self.box.top.parent, self.spot.boxes[-1].last
-        return self.outline.short_run(after) if parent and parent.last == after + 1 else ""
+        return self.outline.trail(self.box) if len(self.spot.boxes) == 1 else ""
 
     @cached_property
     def heading(self) -> str:
@@ -137,46 +139,52 @@ class Surroundings:
     def steps(self) -> tuple[int, ...]:
         return tuple(at.rank for at in self.lineage)
 
-    def labels_in(self, runs: range) -> list[str]:
-        """The labels of these runs, other than its own, once each."""
-        outline = self.outline
-        boxes = (outline.run_boxes[run] for run in runs if 0 <= run < len(outline.runs))
-        labels = (self.sample.label(outline, box) for box in boxes if box.last - box.first <= 3)
-        return list(dict.fromkeys(label_digest(label) for label in labels if label and label != self.label))
+    @property
+    def styles(self) -> str:
+        return digest([(at.tag, at.classes) for at in (*self.lineage[-2:], self.inner)])[:8]
+
+    def resemblance(self, trace: Trace) -> int:
+        """In how many ways it stands where the trace did."""
+        same_heading = trace.heading == label_digest(self.heading)
+        same_words = set(trace.context) <= set(stem_digests(f"{self.lead} {self.heading} {self.inner_label}"))
+        return (self.path == trace.path) + (set(trace.outer_names) <= self.all_names) + same_heading + same_words
 
     @cached_property
-    def next_labels(self) -> tuple[str, str]:
-        """Digests of the labels before and after its own, or empty strings."""
+    def neighbours(self) -> tuple[str, ...]:
+        """Digests of the labels around it, in page order, with an empty string in its own place."""
         first, last = self.box.first, self.box.last
-        sides = range(first - 1, first - NEXT_LABEL_RUNS, -1), range(last, last + NEXT_LABEL_RUNS)
-        before, after = (next(iter(self.labels_in(side)), "") for side in sides)
-        return before, after
+        before, after = range(first - NEIGHBOUR_RUNS, first), range(last, last + NEIGHBOUR_RUNS)
+        return (*self.labels_in(before), "", *self.labels_in(after))
+
+    def labels_in(self, runs: range) -> list[str]:
+        """The labels of these runs, other than its own, once each."""
+        labels = (self.sample.run_label(self.outline, run) for run in runs if 0 <= run < len(self.outline.runs))
+        return list(dict.fromkeys(label_digest(label) for label in labels if label and label != self.label))
 
 
 def trace_of(
-    sample: Sample, candidate: Candidate, nodes: Sequence[Node], data_paths: Sequence[str], hint: str
+    sample: Sample, candidate: Candidate, selector: Selector, data_paths: Sequence[str], hint: str, many: bool
 ) -> Trace:
-    """What all the sample pages agree on. `nodes` are the selector's first matches, which later pages are checked by."""
+    """What all the sample pages agree on."""
     spots = [spot for spot in candidate.spots if spot and spot.words] or [candidate.lead]
     views = [Surroundings(sample, spot) for spot in spots]
     view = views[0]
     label = view.label if len({label_key(other.label or "") for other in views}) == 1 else None
     context = [stem_digests(f"{other.lead} {other.heading} {other.inner_label}") for other in views]
-    neighbours: list[str] = []
-    if label:
-        first, last = view.box.first, view.box.last
-        before, after = (
-            view.labels_in(side) for side in (range(first - NEIGHBOUR_RUNS, first), range(last, last + NEIGHBOUR_RUNS))
-        )
-        neighbours = [*before, "", *after]
+    matches = [found for outline in sample.outlines if (found := outline.document.select(selector))]
+    nodes = [found[0] for found in matches]
+    headings = {other.heading for other in views}
     marks, tags = {mark_of(node) for node in nodes}, {node.tag for node in nodes}
     shown = view.inner_label or view.lead
-    is_labelled = len(view.spot.boxes) == 1 and (label or description_similarity(hint, shown) >= ACTS_AS_LABEL)
+    is_labelled = not many and (label or description_similarity(hint, shown) >= ACTS_AS_LABEL)
     return Trace(
         label=label,
         label_inside=all(other.inner_label for other in views),
+        only_match=selector if not many and all(len(found) == 1 for found in matches) else None,
+        heading=label_digest(view.heading) if len(views) > 1 and len(headings) == 1 else None,
+        styles=view.styles,
         context=_shared(context),
-        neighbours=tuple(neighbours),
+        neighbours=view.neighbours if label else (),
         tags=view.tags,
         attribute=view.spot.attribute,
         names=_shared([other.names for other in views]),

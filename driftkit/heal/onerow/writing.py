@@ -4,8 +4,9 @@ from math import inf
 
 from driftkit.heal.onerow.candidates import OWN_TEXT, Candidate, Spot
 from driftkit.heal.onerow.clues import Clues
+from driftkit.heal.onerow.features import label_match
 from driftkit.heal.onerow.outline import Box, words_of
-from driftkit.heal.onerow.surroundings import Surroundings
+from driftkit.heal.onerow.surroundings import ACTS_AS_LABEL, Surroundings
 from driftkit.heal.selectors import NAMED, Example, priced_selector
 from driftkit.spec import Selector
 
@@ -17,7 +18,8 @@ def selector_for(clues: Clues, candidate: Candidate) -> Selector | None:
     """The best selector among those of the elements that show the candidate's text."""
     lead = candidate.lead
     around = Surroundings(clues.sample, lead)
-    label = around.label or (around.heading if clues.field.many else around.lead if clues.told(around.lead) else None)
+    nearby = around.heading if clues.field.many else around.lead
+    label = around.label or (nearby if label_match(clues, nearby) >= ACTS_AS_LABEL else None)
     best: tuple[float, Selector] | None = None
     for level in _levels(clues, lead):
         examples = [
