@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from driftkit.document import Node, lineage
 from driftkit.heal.model import Stored
 from driftkit.heal.selectors import is_generated, is_styling
+from driftkit.spec import Selector
 
 MOST_NAMES = 12
 MOST_MARKUP = 200  # beyond this a list names its elements after their content, and new names mean nothing
@@ -15,6 +16,7 @@ SHARED = 0.8  # a name on fewer matches than this describes a value ("status-pai
 _NAMING = re.compile(
     r"id|name|itemprop|property|headers|col-id|data-(?:test|qa|cy|field|col|name|key|th$|dt-col)[\w-]*"
 )
+_POSITIONAL = re.compile(r":(?:nth|first|last)-|(?<!sibling::\*)\[\d+\]|^\w+$")
 _OPENING = re.compile(r'<(\w+)(?:[^<>]*? class="([^"\d\s]*))?')
 
 
@@ -99,6 +101,11 @@ def markup_of(rows: Iterable[Node]) -> set[str]:
     """Each tag in the rows, with its first class."""
     found = set(_OPENING.findall("".join(row.html or "" for row in rows)))
     return {f"{tag}.{name}" if name else tag for tag, name in found}
+
+
+def is_positional(selector: Selector) -> bool:
+    """Whether a selector counts elements, so that one more or less makes it read a neighbour."""
+    return bool(_POSITIONAL.search(selector.text))
 
 
 def overlap(left: Iterable[object], right: Iterable[object]) -> float:

@@ -50,7 +50,12 @@ def settle(documents: Sequence[Document], brief: Brief) -> Settled:
             return _settled(Finding(old), present)
     search = _Search(documents, brief, present, doubt)
     best, why = search.best()
-    if present is not None and (best is present or (best is None and not why and not (doubt and doubt.grave))):
+    is_kept = (
+        best is present
+        and not (search.has_twin and doubt)
+        or (best is None and not why and not (doubt and doubt.grave))
+    )
+    if present is not None and is_kept:
         return _settled(Finding(old), present)
     cause = doubt.words if doubt else f"the fields can't be read from what {old} matches"
     if best is not None and brief.refuses(ROWS, best.sheet.selector):
@@ -160,6 +165,7 @@ class _Search:
         self.groups = groups_on(documents[0])
         self.solutions: dict[Group, Solution | None] = {}
         self.margin = math.inf
+        self.has_twin = False
 
     def best(self) -> tuple[Solution | None, str]:
         """The winner, or else why there is none, if there is more to say than that nothing fits."""
@@ -224,6 +230,7 @@ class _Search:
             return first
         second = others[0]
         if 2 * len(second.rows) > len(first.rows) and not second.is_set_aside:
+            self.has_twin = True
             ours, theirs = self._solve(first), self._solve(second)
             if ours and theirs and ours.is_unchanged and not theirs.is_unchanged:
                 # A copy of what landed last time stands beside a list with news, which is live if it continues it.
@@ -249,13 +256,15 @@ class _Search:
 
     def finding(self, best: Solution, old: Selector | None, cause: str) -> Finding:
         selector, count = best.sheet.selector, len(best.sheet.pages[0][1])
-        if any(layout.rows == selector for layout in self.brief.layouts):
+        if not self.has_twin and any(layout.rows == selector for layout in self.brief.layouts):
             return Finding(selector)
         rungs = {match.rung for match in map(best.winner, self.brief.fields) if match}
         signals = [
             f"{count} like records repeat there",
             f"they hold {best.found} of the {len(self.brief.fields)} fields",
         ]
+        if self.has_twin:
+            signals.append("against: the page has another list of the same kind")
         if witnesses := best.evidence.witnesses:
             signals.append(f"{len(witnesses.places)} of them landed before")
         return Finding(

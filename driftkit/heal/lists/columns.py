@@ -44,11 +44,10 @@ def candidates(sheet: Sheet, attributes: Iterable[str], many: bool, first: Itera
 
 
 def _is_label(column: Column, labels: set[str]) -> bool:
-    if not column.flat:
-        return column.fingerprint.label is None
-    return not column.sheet.headed and 2 * sum(value.rstrip(":： ") in labels for value in column.flat) > len(
-        column.flat
-    )
+    if column.fingerprint.label is not None:
+        return False
+    named = sum(value.rstrip(":： ") in labels for value in column.flat)
+    return not column.flat or (not column.sheet.headed and 2 * named > len(column.flat))
 
 
 class _Drafter:
@@ -62,7 +61,7 @@ class _Drafter:
     def drafts(self) -> list[Selector]:
         """Selectors by name or label, then those by position."""
         sheet = self.sheet
-        builds = {_outline(row): place for place, row in reversed(list(enumerate(sheet.rows)))}
+        builds = {outline: place for place, outline in enumerate(sheet.outlines)}
         fullest = sorted(builds, key=len, reverse=True)
         self.is_ragged = len({len(children(row)) for row in sheet.rows}) > 1
         for place in (builds[outline] for outline in spaced(fullest, DRAFTED_ROWS)):
@@ -163,10 +162,6 @@ def wanted_attributes(links: bool, remembered: Iterable[str | None]) -> set[str]
     if found - set(_LINKS):
         found |= {"content", "datetime", "title", "alt", "value", "data-id", "data-key", "data-value"}
     return found | (set(_LINKS) | {"data-href", "data-url", "data-src"} if links or found & set(_LINKS) else set())
-
-
-def _outline(row: Node) -> tuple[str | None, ...]:
-    return tuple(node.tag for node in row.traverse())
 
 
 def _tag(node: Node) -> str:

@@ -1,6 +1,5 @@
 """What, if anything, is wrong with the selectors that a list already has."""
 
-import re
 from dataclasses import dataclass
 
 from driftkit.document import label_of
@@ -12,8 +11,6 @@ from driftkit.heal.words import label_key
 
 MOSTLY = 0.5  # a required field that is missing from more rows than this is lost, not patchy
 RESHAPED = 0.5  # the similarity of shapes below which values are of another kind
-
-_BY_POSITION = re.compile(r":(?:nth|first|last)-|\[\d+\]|^\w+$|[+~]")
 
 
 @dataclass(frozen=True)
@@ -90,7 +87,7 @@ def _doubt(name: str, column: Column, known: Fingerprint, brief: Brief) -> Doubt
     if known.count and found.count and shape_similarity(known.shapes, found.shapes) < RESHAPED:
         is_rebuilt = has_moved or found.path != known.path
         return Doubt(f"the values of {selector} have another shape", grave=is_rebuilt and not known.label)
-    if has_moved and not known.label and not known.names and _BY_POSITION.search(selector.text):
+    if has_moved and not known.label and not known.names and column.is_positional:
         return Doubt(f"{selector} goes by position, and a record now has {found.places} parts, not {known.places}")
     return None
 
@@ -107,8 +104,8 @@ def rows_doubt(sheet: Sheet, brief: Brief) -> Doubt | None:
         return Doubt(f"{sheet.selector} also matches rows that are no records")
     if found.spread and not any(known.spread for known in prints):
         return Doubt(f"{sheet.selector} now matches in several places")
-    if found.lookalikes > max(known.lookalikes for known in prints):
-        return Doubt("the page has another table now", grave=False)
+    if not found.spread and found.lookalikes > max(known.lookalikes for known in prints):
+        return Doubt("the page has another list now", grave=False)
     return None
 
 

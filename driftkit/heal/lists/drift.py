@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from driftkit.document import Document, Node
-from driftkit.extract import PageText
-from driftkit.heal.fingerprint import MOST_MARKUP, Fingerprint, RecordsFingerprint, markup_of
+from driftkit.extract import PageText, is_null_word
+from driftkit.heal.fingerprint import MOST_MARKUP, Fingerprint, RecordsFingerprint, is_positional, markup_of
 from driftkit.heal.layout import Layout
 from driftkit.heal.lists.labels import Labels, parts_of
 from driftkit.heal.lists.rows import is_total, left_out, lookalikes
@@ -47,11 +47,29 @@ def fits(document: Document, table: Table, layout: Layout, read: PageText) -> bo
         return False
     if not _are_same_rows(rows, records):
         return False
-    return all(_is_in_place(read.cells[name], rows, known, labels) for name, known in layout.fingerprints.items())
+    counting = {name for name in layout.fingerprints if (selector := layout.fields[name]) and is_positional(selector)}
+    unusual = _unusual(rows, bool(labels.headers)) if counting else []
+    for name, known in layout.fingerprints.items():
+        cells = read.cells[name]
+        first = next((place for place, cell in enumerate(cells) if cell is not None), 0)
+        for place in (first, *unusual) if name in counting else (first,):
+            if (cell := cells[place]) is not None and not _is_in_place(cell, rows[place], known, labels):
+                return False
+    return True
+
+
+def _unusual(rows: Sequence[Node], headed: bool) -> list[int]:
+    """A row of each other build than the first one's, since that is where a selector that counts can slip."""
+    if headed and rows[0].tag == "tr":
+        sizes = [len(list(row.iter())) for row in rows]
+    else:
+        sizes = [(row.html or "").count("<") for row in rows]
+    return [sizes.index(size) for size in set(sizes) - {sizes[0]}]
 
 
 def _is_reshaped(values: list[Any], known: Fingerprint) -> bool:
     ends = [value[0] if isinstance(value, list) else value for value in (values[0], values[-1]) if value]
+    ends = [value for value in ends if not is_null_word(value)]
     if not ends or not known.shapes:
         return False
     if known.count >= SETTLED and len(known.shapes) <= FEW_SHAPES:
@@ -68,20 +86,17 @@ def _are_same_rows(rows: Sequence[Node], records: RecordsFingerprint) -> bool:
         return False
     if not records.ragged and len(rows) > 1 and is_total(last, first):
         return False
-    return (records.selective or not left_out(rows)) and lookalikes(first) <= records.lookalikes
+    return (records.selective or not left_out(rows)) and (records.spread or lookalikes(rows) <= records.lookalikes)
 
 
-def _is_in_place(cells: Sequence[Node | None], rows: Sequence[Node], known: Fingerprint, labels: Labels) -> bool:
-    place = next((place for place, cell in enumerate(cells) if cell is not None), None)
-    if place is None or (cell := cells[place]) is None:
-        return True
-    if not known.count and known.label is None:
+def _is_in_place(cell: Node, row: Node, known: Fingerprint, labels: Labels) -> bool:
+    if not known.path and not known.count:
         return False  # It has appeared for the first time, and has yet to be learnt.
-    lead = labels.lead(cell, rows[place])
+    lead = labels.lead(cell, row)
     if known.label is None or known.mixed:
         if lead and lead.marked and not (known.mixed or known.attribute):
             return False
-        return known.places is None or len(parts_of(rows[place])) == known.places
+        return known.places is None or len(parts_of(row)) == known.places
     if lead is None:
         return known.places is None and bool(labels.headers)  # A row that leaves cells out has no headers.
     return lead.words == known.label or label_key(lead.words) == label_key(known.label)

@@ -100,7 +100,8 @@ class Evidence:
         brief, spec, found = self.brief, self.brief.fields[name], column.fingerprint
         known = brief.print_of(name)
         if not column.flat:
-            readings = [Series(column.texts)] if spec.nullable else []
+            blanks = column.texts if spec.type == "string" or spec.many else [None] * len(column.texts)
+            readings = [Series(blanks)] if spec.nullable or spec.many or any(blanks) else []
         elif not _may_hold(spec, known, column):
             return None
         else:
@@ -158,6 +159,8 @@ class Evidence:
             (label_similarity(name, label), "is like the field's name"),
             (description_similarity(spec.describe, label) * (0.85 if olds else 1), "answers the description"),
         )
+        # "Trade price" is much like "Price", but for the one word that matters.
+        likeness *= min(1.0, 0.2 + coverage(label, " ".join([*olds, name, spec.describe])))
         if any(opposed(old, label) for old in (*olds, name)):
             yield Signal(-LIKE_LABEL / 2, f'its label "{label}" says the opposite')
         elif likeness > 0.3:
@@ -212,7 +215,7 @@ class Evidence:
                 if found := match.agreement:
                     weight = found.weight * _witness_weight(found.beyond_chance)
                     if weight < 0 and not is_found:
-                        weight *= 0.0 if may_change else 0.8
+                        weight *= 0.0 if may_change else 0.8 if match.rung == "accessibility" else 2.0
                     words = f"{found.same} of {found.rows} rows that landed before have the same value in it"
                     match.meaning.append(Signal(weight, words))
         self.swapped = self._swaps()

@@ -14,6 +14,7 @@ MOST_INSPECTED = 6  # unmatched siblings looked at on each page
 
 Build = frozenset[str]
 
+_PLAIN = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
 _DIGITS = re.compile(r"\d+")
 _TOTAL = re.compile(
     r"(?:(?:grand|page|sub|running)[ -]?)?(?:totals?|totale?s?|totaal|totalt|sum|summe|gesamt\w*|zwischensumme|somme"
@@ -111,8 +112,14 @@ def left_out(rows: Sequence[Node]) -> list[Node]:
     ]
 
 
-def lookalikes(row: Node) -> int:
-    """How many lists like the row's the page has: tables and grids, or containers of the same class."""
-    if table_of(row) is not None:
-        return len(row.parser.css("table,[role=table],[role=grid],[role=treegrid]"))
-    return 0
+def lookalikes(rows: Sequence[Node]) -> int:
+    """How many lists like these rows' the page has: tables and grids, or runs of elements with their class."""
+    first = rows[0]
+    if table_of(first) is not None:
+        return len(first.parser.css("table,[role=table],[role=grid],[role=treegrid]"))
+    classes = [(row.attrs.get("class") or "").split() for row in rows[:2]]
+    name = next((name for name in classes[0] if name in classes[-1] and _PLAIN.fullmatch(name)), None)
+    if name is None or len(rows) < 2:
+        return 0
+    found = first.parser.css(f".{name}")
+    return 1 if len(found) == len(rows) else len(containers_of(found))

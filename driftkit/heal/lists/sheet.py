@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from driftkit.document import Document, Node, headings_of, lineage
-from driftkit.extract import Format, readings
+from driftkit.document import Document, Node, headings_of, lineage, text
+from driftkit.extract import Format, is_null_word, readings
 from driftkit.extract.read import absolute
 from driftkit.heal.fingerprint import (
     MOST_MARKUP,
     Fingerprint,
     RecordsFingerprint,
+    is_positional,
     line_to,
     markup_of,
     shared_names,
@@ -21,14 +22,13 @@ from driftkit.heal.lists.labels import LOOKED_AT, Labels, parts_of, spaced
 from driftkit.heal.lists.precedent import Series
 from driftkit.heal.lists.rows import containers_of, left_out, lookalikes, odd_rows
 from driftkit.heal.model import digest
-from driftkit.heal.shapes import shapes_of
+from driftkit.heal.shapes import shape_of, shapes_of
 from driftkit.heal.words import stems
 from driftkit.spec import Field, Selector
 
 MOST_ROWS = 150  # compared with the past; more would only slow the search
 MOST_SHAPED = 60
 CONTEXT = 4  # ancestors whose names say which list this is
-ONE_LABEL = 0.9  # the share of a column's values that must stand under its label
 
 
 @dataclass(eq=False)
@@ -54,19 +54,28 @@ class Column:
 
     @cached_property
     def flat(self) -> list[str]:
-        return [item for value in self.texts if value for item in (value if self.many else [value])]
+        """The values, without blanks and the dashes that stand for them."""
+        items = (item for value in self.texts if value for item in (value if self.many else [value]))
+        return [item for item in items if not is_null_word(item)]
+
+    @property
+    def is_positional(self) -> bool:
+        return is_positional(self.selector)
 
     @cached_property
     def fingerprint(self) -> Fingerprint:
         sheet = self.sheet
         found = [(node, place) for place, node in enumerate(self.nodes) if node is not None]
-        sample = spaced([pair for pair in found if self.texts[pair[1]]] or found, LOOKED_AT)
+        shown = [pair for pair in found if self.texts[pair[1]]] or found
+        # An unusual record is where a selector slips, so one of each build is looked at.
+        unusual = list({sheet.outlines[place]: (node, place) for node, place in shown}.values())
+        sample = list({p: (node, p) for node, p in spaced(shown, LOOKED_AT // 2) + spaced(unusual, LOOKED_AT)}.values())
         if not sample:
             return Fingerprint(filled=0.0)
         labels = Counter(sheet.labels[place].label(node, sheet.rows[place]) for node, place in sample)
         unlabelled = labels.pop(None, 0)
         label, votes = labels.most_common(1)[0] if labels else (None, 0)
-        mixed = votes < ONE_LABEL * labels.total()
+        mixed = votes < labels.total() and labels.total() > unlabelled
         lines = [line_to(node, sheet.rows[place]) for node, place in sample]
         places = [_place(line, sheet.rows[place]) for line, (_, place) in zip(lines, sample, strict=True)]
         widths = {width for _, width in places}
@@ -81,8 +90,25 @@ class Column:
             shapes=shapes_of(spaced(self.flat, MOST_SHAPED)),
             filled=round(sum(map(bool, self.texts)) / len(self.texts), 3),
             count=len(self.flat),
-            mixed=mixed and labels.total() > unlabelled,
+            mixed=mixed or (bool(label and unlabelled) and sheet.headed and self._may_have_slipped(sample)),
         )
+
+    def _may_have_slipped(self, sample: list[tuple[Node, int]]) -> bool:
+        """Whether, in rows that leave cells out, a selector that counts cells could be reading a neighbour."""
+        sheet = self.sheet
+        if not self.is_positional:
+            return False
+        full = [(node, place) for node, place in sample if sheet.labels[place].label(node, sheet.rows[place])]
+        short = {place for _, place in sample} - {place for _, place in full}
+        own = set(shapes_of(str(self.texts[place]) for _, place in full))
+        if any(self.texts[place] and shape_of(str(self.texts[place])) not in own for place in short):
+            return True
+        node, place = full[0]
+        at, width = _place(line_to(node, sheet.rows[place]), sheet.rows[place])
+        missing = width - min(len(parts_of(sheet.rows[place])) for place in short)
+        backwards = "last" in self.selector.text
+        beside = slice(max(at - missing, 0), at) if backwards else slice(at + 1, at + 1 + missing)
+        return any(shape_of(text(part)) in own for _, place in full for part in parts_of(sheet.rows[place])[beside])
 
     def typed(self, spec: Field, locale: str | None, remembered: Format | None) -> list[Series]:
         """Each plausible reading of the column as this field; none if it isn't of the field's type."""
@@ -109,10 +135,9 @@ class Column:
 
     def holds(self, other: "Column") -> bool:
         """Whether the other column's elements are, or are inside, this one's."""
-        for outer, inner in zip(self.nodes, other.nodes, strict=True):
-            if outer is not None and inner is not None:
-                return any(at.mem_id == outer.mem_id for at in lineage(inner))
-        return False
+        pairs = [(a, b) for a, b in zip(self.nodes, other.nodes, strict=True) if a is not None and b is not None]
+        inside = [any(at.mem_id == outer.mem_id for at in lineage(inner)) for outer, inner in spaced(pairs, 3)]
+        return 2 * sum(inside) > len(inside)
 
 
 class Sheet:
@@ -142,6 +167,11 @@ class Sheet:
     def headed(self) -> bool:
         return bool(self.labels[0].headers)
 
+    @cached_property
+    def outlines(self) -> list[tuple[str | None, ...]]:
+        """The tags in each record."""
+        return [tuple(node.tag for node in row.traverse()) for row in self.rows]
+
     def column(self, selector: Selector, many: bool = False) -> Column:
         if (selector, many) not in self._columns:
             texts, nodes = [], []
@@ -165,7 +195,7 @@ class Sheet:
                 "spread": any(len(containers_of(rows)) > 1 for rows in pages),
                 "selective": any(map(left_out, pages)),
                 "ragged": any(map(odd_rows, pages)),
-                "lookalikes": max(lookalikes(rows[0]) for rows in pages),
+                "lookalikes": max(map(lookalikes, pages)),
             }
         )
 

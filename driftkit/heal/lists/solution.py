@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
 from driftkit.heal.assign import Bond, Choice, assign
@@ -24,6 +24,7 @@ INCUMBENT = 4.0  # for a selector that nothing grave is known against
 DECLARED = 30.0  # for one that is taken at its word, so that no other field takes its column
 SURE = 8.0  # beyond this, more evidence for a field says nothing more about the rows
 HABITS = 3  # a field's habits repeat one another, so together they count as this many at most
+USURPED = 1.2  # by which a new column's values must fit better to cast doubt on a label
 SAME_ELEMENT = 2.0
 PROOF = 0.95  # the agreement with witnesses that makes a reworded label harmless
 UNLIKELY = 0.001  # the chance below which an optional field isn't just absent from every row
@@ -146,6 +147,31 @@ class Solution:
         choice = self.choices[name]
         return self._options[name][choice.candidate] if choice.margin >= MARGIN else None
 
+    def _usurped(self, match: Match) -> Match | None:
+        """A new column whose values are more like the field's than the winner's are, whatever the labels claim.
+
+        A decoy that takes over a label leaves no other trace when no row has landed before.
+        """
+        if not match.column.flat or (match.agreement and match.agreement.confirms):
+            return None
+        claims = {name: choice.candidate for name, choice in self.choices.items()}
+
+        def likeness(claim: Hashable) -> float:
+            own = sum(signal.weight for signal in self._options[match.name][claim].meaning)
+            return own + sum(signal.weight for signal in self._habit_signals(match.name, {**claims, match.name: claim}))
+
+        known = set(map(label_key, self.brief.labels))
+        fresh = [
+            claim
+            for claim, other in self._options[match.name].items()
+            if claim not in claims.values() and other.column.flat and not other.column.fingerprint.mixed
+            if (label := other.column.fingerprint.label) and label_key(label) not in known
+            if not any(self._options[n][c].column.holds(other.column) for n, c in claims.items() if c is not None)
+        ]
+        best = max(fresh, key=likeness, default=None)
+        is_better = best is not None and likeness(best) > max(likeness(claims[match.name]) + USURPED, 0.0)
+        return self._options[match.name][best] if is_better else None
+
     @property
     def found(self) -> int:
         """How many fields have a column with values in it."""
@@ -176,6 +202,9 @@ class Solution:
         if name in self._swapped:
             doubt = Doubt(f"{old} now reads what another field had for the same keys")
         match = self.winner(name)
+        if match is not None and (other := self._usurped(match)):
+            why = f"{_named(match)} claims to be it, but the values of {_named(other)} are more like its own"
+            return self._unresolved(name, old, doubt.words if doubt else "the records have a new column", why)
         if match is not None and self._is_present(match):
             if doubt is None or not doubt.grave or _is_proved(match):
                 return intact
@@ -253,12 +282,15 @@ class Solution:
             None, old=old, cause=cause, reason=f"{cause}; {why}", alternatives=self._alternatives(name, None)
         )
 
-    def _signals(self, match: Match) -> tuple[str, ...]:
-        signals = match.signals
+    def _habit_signals(self, name: str, claims: Mapping[str, Hashable | None]) -> Iterator[Signal]:
         for habit, share in self._habits.items():
-            claims = [self.choices[name].candidate for name in habit.fields]
-            if match.name in habit.fields and None not in claims and (signal := self._test(habit, claims)):
-                signals.append(Signal(share * signal.weight, signal.words))
+            own = [claims[field] for field in habit.fields]
+            if name in habit.fields and None not in own and (signal := self._test(habit, own)):
+                yield Signal(share * signal.weight, signal.words)
+
+    def _signals(self, match: Match) -> tuple[str, ...]:
+        claims = {name: choice.candidate for name, choice in self.choices.items()}
+        signals = [*match.signals, *self._habit_signals(match.name, claims)]
         signals.sort(key=lambda signal: -signal.weight)
         return tuple(s.words if s.weight > 0 else f"against: {s.words}" for s in signals if abs(s.weight) >= 0.3)
 
