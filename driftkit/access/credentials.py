@@ -100,6 +100,9 @@ class Credentials:
         if re.search(r"sess|sid$|auth|login", name, re.I) and not re.search(r"[cx]srf|user|name|mail", name, re.I):
             self.hide(value)
 
+    def holds_secret(self, text: str) -> bool:
+        return any(secret in text for secret in self._hidden)
+
     def redact(self, text: str) -> str:
         for secret in self._hidden:
             text = text.replace(secret, REDACTED)

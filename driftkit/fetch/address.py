@@ -57,7 +57,7 @@ class Address:
         """With a fragment where the URL alone doesn't tell a page from the table's others."""
         navigate = self._navigate
         parts = {}
-        if navigate.steps and (number > 1 or not navigate.follow) and url != self.first.url:
+        if (navigate.steps or navigate.capture) and (number > 1 or not navigate.follow) and url != self.first.url:
             parts["from"] = self.first.url.split("/", 3)[-1]
         if (navigate.post or navigate.steps or navigate.headers) and not navigate.follow:
             parts |= self._inputs

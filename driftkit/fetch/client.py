@@ -47,7 +47,7 @@ class Client:
         self.credentials = credentials
         self.clock = clock
         self._origins = origins
-        self._sessions: dict[tuple[str, int | None], aiohttp.ClientSession] = {}
+        self._sessions: dict[tuple[str, int | None] | None, aiohttp.ClientSession] = {}
         self._obeys_robots = permit.scope.robots == "obey"
         self._trial = asyncio.Lock()
         self._accepted = False
@@ -60,7 +60,7 @@ class Client:
             body, content_type = read_file(self.permit.file(url), request.url)
             return Page(request.url, body, content_type, self.clock.now())
         reply = await self.send(request)
-        page = self._page(request, reply)
+        page = self.page(request, reply)
         conditional = "If-None-Match" in request.headers or "If-Modified-Since" in request.headers
         if not (reply.status == 304 and conditional):
             self.check_status(page, login=request.login)
@@ -110,7 +110,7 @@ class Client:
             raise SessionExpired(f"{page.url} {answered(page.status)}")
         raise BadStatus(page.url, page.status, shown(page.final_url) if page.final_url else None)
 
-    def check_transient(self, page: Page, retry_after: str | None, pacer: Pacer) -> None:
+    def _check_transient(self, page: Page, retry_after: str | None, pacer: Pacer) -> None:
         """Raise Transient if trying again may help. Retry-After holds back the whole origin."""
         if page.status in TRANSIENT_STATUSES:
             if kind_of(page) == "captcha":
@@ -140,8 +140,8 @@ class Client:
             async with pacer:
                 reply = await self._exchange(request, url, redirected=hop > 0)
             if reply.status in TRANSIENT_STATUSES:
-                self.check_transient(self._page(request, reply), reply.headers.get("Retry-After"), pacer)
-            if reply.status not in REDIRECTS or "Location" not in reply.headers:
+                self._check_transient(self.page(request, reply), reply.headers.get("Retry-After"), pacer)
+            if request.relayed or reply.status not in REDIRECTS or "Location" not in reply.headers:
                 return reply
             url = parse_url(reply.headers["Location"], url)
             if reply.status <= 303:
@@ -158,7 +158,7 @@ class Client:
         if request.content_type:
             headers.setdefault("Content-Type", request.content_type)
         try:
-            async with self._session(url).request(
+            async with self._session(url, has_jar=not request.relayed).request(
                 request.method,
                 url,
                 headers=headers,
@@ -186,14 +186,14 @@ class Client:
         except aiohttp.ClientError:
             raise Transient("dropped the connection or didn't speak HTTP") from None
 
-    def _session(self, url: URL) -> aiohttp.ClientSession:
+    def _session(self, url: URL, *, has_jar: bool) -> aiohttp.ClientSession:
         """Cookies ignore scheme and port, which origins don't; so each pair has its own jar."""
-        key = (url.scheme, url.port)
+        key = (url.scheme, url.port) if has_jar else None
         if key not in self._sessions:
             session = self._sessions[key] = aiohttp.ClientSession(
                 connector=self._origins.connector,
                 connector_owner=False,
-                cookie_jar=cookie_jar(self.credentials, url, self.clock),
+                cookie_jar=cookie_jar(self.credentials, url, self.clock) if has_jar else aiohttp.DummyCookieJar(),
                 headers={"User-Agent": self.permit.user_agent, "Accept-Encoding": "gzip"},
                 auto_decompress=False,
                 timeout=TIMEOUT,
@@ -204,7 +204,7 @@ class Client:
             session._retry_connection = False
         return self._sessions[key]
 
-    def _page(self, request: Request, reply: Reply) -> Page:
+    def page(self, request: Request, reply: Reply) -> Page:
         return Page(
             self.credentials.redact(request.url),
             self.credentials.scrub(reply.body),

@@ -27,6 +27,12 @@ class Tab(Protocol):
     async def page(self) -> Page:
         """The page as it is now, once it has settled."""
 
+    async def glance(self) -> Page:
+        """The same, for finding a control: a virtual grid may have only the rows in view."""
+
+    def captured(self) -> list[Page]:
+        """The responses that matched `navigate.capture` since this was last called."""
+
     async def fill(self, element: Element, value: str) -> None: ...
 
     async def select(self, element: Element, option: Node) -> None:
@@ -47,11 +53,7 @@ class Tab(Protocol):
 
 
 class Engine(Protocol):
-    """One source's engine for one build, made as `Engine(client, project)`.
-
-    It sends each request within `async with await client.admit(url, method)`, and takes headers and the injected
-    session from `client.credentials`.
-    """
+    """One source's engine for one build. It sends each request through the source's `Client`."""
 
     live: bool
     """Scripts run, so a click may change the page in place."""
@@ -61,5 +63,3 @@ class Engine(Protocol):
 
     def blocked(self, table: Table) -> tuple[str, ...]:
         """What the table's pages asked for and the scope didn't cover."""
-
-    async def close(self) -> None: ...

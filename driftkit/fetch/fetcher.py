@@ -8,6 +8,7 @@ from typing import Self
 from driftkit.access import Clock, Credentials, Permit, SharedLimits
 from driftkit.document import Page
 from driftkit.errors import DriftkitError
+from driftkit.fetch.browser import Browsers
 from driftkit.fetch.client import Client
 from driftkit.fetch.errors import GONE, BadStatus
 from driftkit.fetch.origins import Origins
@@ -37,6 +38,8 @@ class Fetcher:
         scopes = (source.scope for source in self._project.sources.values() if source.scope)
         self._origins = Origins(scopes, self._clock, self._shared_limits)
         self._open.push_async_callback(self._origins.close)
+        self._browsers = Browsers(self._project.settings.browser)
+        self._open.push_async_callback(self._browsers.close)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -69,7 +72,7 @@ class Fetcher:
             self._origins.add(permit.scope)
             credentials = Credentials(self._project, source, permit, self._environ)
             client = Client(permit, credentials, self._origins, self._clock)
-            portal = Portal(self._project, source, client)
+            portal = Portal(self._project, source, client, self._browsers)
             self._open.push_async_callback(portal.close)
             self._portals[source.name] = portal, client
         return self._portals[source.name]

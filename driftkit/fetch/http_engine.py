@@ -31,9 +31,6 @@ class HttpEngine:
     def blocked(self, table: Table) -> tuple[str, ...]:
         return ()
 
-    async def close(self) -> None:
-        """The client holds the connections."""
-
 
 class HttpTab:
     _page: Page
@@ -51,6 +48,11 @@ class HttpTab:
 
     async def page(self) -> Page:
         return self._page
+
+    glance = page
+
+    def captured(self) -> list[Page]:
+        return []
 
     async def fill(self, element: Element, value: str) -> None:
         self._entries.fill(element, value)

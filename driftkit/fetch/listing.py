@@ -2,6 +2,7 @@
 
 from driftkit.document import Document, Number, Page, parse, text
 from driftkit.fetch.address import Address
+from driftkit.fetch.capture import Capture
 from driftkit.fetch.engine import Element, Tab
 from driftkit.fetch.errors import GONE, BadStatus, PagingFailed
 from driftkit.fetch.links import link_of, next_in_header
@@ -37,9 +38,12 @@ class Listing:
         self._progress = Progress()
         self._stateless = not (table.navigate.steps or keeps_state(table))
         self._results: str | None = None
+        self._capture = Capture(table, address, sink) if table.navigate.capture else None
 
     async def walk(self, tab: Tab, *, live: bool, resume: str | None) -> None:
         self._tab, self._live = tab, live
+        if self._capture:
+            self._capture.begin()
         self._asked = {self._address.first.url}
         navigate, number = self._navigate, 0
         if resume and self._stateless and not self._progress.pages:
@@ -49,24 +53,33 @@ class Listing:
             page = await self._go(way) if way else None
         else:
             page = await self._arrive()
-        if page and not (navigate.paging or navigate.total):
+        if page and not (navigate.paging or navigate.total or self._capture):
             self._tally.count()
             return await self._sink.take(self._address.label(page))
         previous = None
         while page is not None:
             number += 1
             if number <= self._progress.pages:
-                document = parse(page, self._table.format, self._table.embedded)
+                document = (
+                    self._capture.pass_through(page, tab)
+                    if self._capture
+                    else parse(page, self._table.format, self._table.embedded)
+                )
                 if navigate.page or navigate.offset:
                     number = self._progress.pages  # these go straight on to the first page not yet seen
             else:
                 self._tally.count()
-                seen = await self._sink.look(self._address.label(page, number))
+                seen = await (
+                    self._capture.look(page, tab)
+                    if self._capture
+                    else self._sink.look(self._address.label(page, number))
+                )
                 if seen.rows and seen.digest in self._progress.digests:
                     self._check_repeat(previous, number)
                     break
                 document = seen.document
-                total = stated_total(document, navigate.total, self._table.name) if navigate.total else None
+                stating = self._capture.document_for(navigate.total) if self._capture else document
+                total = stated_total(stating, navigate.total, self._table.name) if navigate.total else None
                 self._progress.add(seen.rows, seen.digest, total)
                 if (navigate.stop_at_known and seen.reached_known) or self._tally.has_enough:
                     self._tally.complete = False
@@ -110,6 +123,8 @@ class Listing:
             if node is None:
                 break
             self._tally.count()
+            if self._capture:
+                self._capture.collect(self._tab)
             before, document = text(document.root), parse(await self._click(Element(document, node)))
             if text(document.root) == before:
                 break

@@ -1,15 +1,15 @@
 """One source during a build: its client, engine and login, and the crawls that go through them."""
 
 import asyncio
-import importlib
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
 
 from driftkit.document import Page
 from driftkit.errors import OutOfScope
 from driftkit.fetch.address import Address
+from driftkit.fetch.browser import MAX_TABS, BrowserEngine, Browsers
 from driftkit.fetch.client import Client, parse_url
 from driftkit.fetch.engine import Engine
 from driftkit.fetch.errors import GONE, BadStatus
@@ -25,12 +25,14 @@ from driftkit.spec import Project, Source, Table
 
 
 class Portal:
-    def __init__(self, project: Project, source: Source, client: Client) -> None:
+    def __init__(self, project: Project, source: Source, client: Client, browsers: Browsers) -> None:
         self._root = project.root
         self._client = client
         self._engine: Engine = HttpEngine(client, source.encoding)
+        # Only starts wait for a place. A login or a witness is needed by a start that has one already.
+        self._place: AbstractAsyncContextManager[None] = nullcontext()
         if source.engine == "browser":
-            self._engine = importlib.import_module("driftkit.fetch.browser").BrowserEngine(client, project)
+            self._engine, self._place = BrowserEngine(client, source, browsers), asyncio.Semaphore(MAX_TABS)
         self._login = Login(source.auth, self._engine, client)
         self._one_search_at_a_time = asyncio.Lock()
 
@@ -59,7 +61,6 @@ class Portal:
     async def close(self) -> None:
         try:
             await self._login.close()
-            await self._engine.close()
         finally:
             await self._client.close()
 
@@ -79,15 +80,15 @@ class Portal:
                 skipped += 1
                 continue
             try:
-                if is_one_page and not navigate.steps:
-                    page = await self._open(
-                        request if self._engine.live else _conditional(request, plan.validators.get(name)), table
-                    )
+                if is_one_page and not (navigate.steps or navigate.capture):
+                    validators = None if self._engine.live else plan.validators.get(name)
+                    async with self._place:
+                        page = await self._open(_conditional(request, validators), table)
                     tally.count()
                     await sink.take(address.label(page))
                 else:
                     listing = Listing(table, address, self._login, sink, tally)
-                    async with self._one_search_at_a_time if keeps_state(table) else nullcontext():
+                    async with self._one_search_at_a_time if keeps_state(table) else nullcontext(), self._place:
                         await self._login.keeping_on(partial(self._walk, table, listing, plan.resume.get(name)))
             except BadStatus as error:
                 if error.status not in GONE or table.rows is not None or error.url != request.url or navigate.paging:

@@ -17,3 +17,5 @@ class Request:
     """It carries credentials: it may be a POST to any path, is sent once only, and never to a second origin."""
     anonymous: bool = False
     """Leave the source's secret headers off."""
+    relayed: bool = False
+    """It is a browser's, which keeps its own cookies and follows redirects itself."""

@@ -53,7 +53,7 @@ class Steps:
             await tab.wait(step.wait)
 
     async def _find(self, name: str, target: Target, purpose: Purpose) -> Element:
-        page = await self._login.checked(self._tab.page())
+        page = await self._login.checked(self._tab.glance())
         if self._document is None or self._document.page is not page:
             self._document = parse(page)
         node = self._sink.control(self._document, name, target, purpose).node

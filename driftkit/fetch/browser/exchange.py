@@ -1,0 +1,105 @@
+"""A request as Chromium makes it, and an answer as Chromium takes it."""
+
+import base64
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from w3lib.encoding import html_body_declared_encoding
+
+from driftkit.document import Page
+from driftkit.fetch.client import Reply
+
+# The body arrives whole and decompressed, and Chromium has no use for other ways to reach the site.
+_DROPPED = frozenset({"content-encoding", "content-length", "transfer-encoding", "connection", "alt-svc", "nel"})
+_HTML = ("text/html", "application/xhtml+xml", "")
+_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]")
+
+
+@dataclass(frozen=True, repr=False)
+class Asked:
+    url: str
+    method: str
+    headers: Mapping[str, str]
+    """By lower-case name."""
+    body: bytes | None
+    kind: str
+    """The DevTools protocol's resource type."""
+    is_page: bool
+    """It is for the tab's own document, not a frame's."""
+    redirected: bool
+
+    @property
+    def is_data(self) -> bool:
+        return self.kind in ("XHR", "Fetch")
+
+    @property
+    def text(self) -> str:
+        """Everything in it that a script chose, to look for secrets in."""
+        headers = (value for name, value in self.headers.items() if name not in ("cookie", "referer"))
+        return "\n".join([self.url, *headers, (self.body or b"").decode("utf-8", "replace")])
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: tuple[tuple[str, str], ...]
+    body: bytes = field(default=b"", repr=False)
+
+    @classmethod
+    def of(cls, reply: Reply) -> "Answer":
+        kept = tuple((name, value) for name, value in reply.headers.items() if name.lower() not in _DROPPED)
+        return cls(reply.status, kept, reply.body)
+
+    def with_header(self, name: str, value: str) -> "Answer":
+        others = (header for header in self.headers if header[0].lower() != name.lower())
+        return replace(self, headers=(*others, (name, value)))
+
+    def cookies_only(self) -> "Answer":
+        """With this, a frame keeps its document."""
+        return Answer(204, tuple(header for header in self.headers if header[0].lower() == "set-cookie"))
+
+
+BLANK_IMAGE = Answer(
+    200, (("Content-Type", "image/gif"),), base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
+)
+"""In place of an image. An error would make many pages swap its address for a placeholder's."""
+
+
+def preflight(asked: Asked) -> Answer:
+    """Leave to ask another origin. Only GET, HEAD and POST go out, and the real answer must still allow the page."""
+    allowed = {
+        "Origin": asked.headers.get("origin", "null"),
+        "Methods": asked.headers["access-control-request-method"],
+        "Headers": asked.headers.get("access-control-request-headers", "*"),
+        "Credentials": "true",
+    }
+    return Answer(204, tuple((f"Access-Control-Allow-{name}", value) for name, value in allowed.items()))
+
+
+def is_attachment(reply: Reply) -> bool:
+    return reply.headers.get("Content-Disposition", "").lower().startswith("attachment")
+
+
+def is_html(reply: Reply) -> bool:
+    """Whether to render it. Servers also call their JSON and CSV text/html."""
+    media_type = reply.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+    if media_type not in _HTML or is_attachment(reply) or _JSON.match(reply.body):
+        return False
+    return (
+        b"<" in reply.body[:4096]
+        if media_type
+        else reply.body.lstrip()[:9].lower().startswith((b"<!doctype", b"<html"))
+    )
+
+
+def html_type(page: Page) -> str:
+    """Where a page names no encoding Chromium would assume windows-1252, and the HTTP engine UTF-8."""
+    content_type = page.content_type or "text/html"
+    if "charset" in content_type.lower() or html_body_declared_encoding(page.body):
+        return content_type
+    try:
+        page.body.decode()
+    except UnicodeDecodeError:
+        return content_type
+    return f"{content_type}; charset=utf-8"

@@ -1,0 +1,47 @@
+"""Which requests of a login's tab are the login. Only those may be a POST that the scope doesn't list."""
+
+from urllib.parse import unquote_plus
+
+from driftkit.access import LoginFailed, origin_of, shown
+from driftkit.errors import OutOfScope
+from driftkit.fetch.browser.exchange import Asked
+from driftkit.fetch.client import parse_url
+
+
+class LoginWatch:
+    def __init__(self, origins: frozenset[str]) -> None:
+        self._origins = origins
+        self._typed: list[str] = []
+        self._passwords: list[str] = []
+        self._submitted = False
+        self._spent: set[str] = set()
+
+    def typed(self, value: str, *, is_password: bool) -> None:
+        if value:
+            (self._passwords if is_password else self._typed).append(value)
+
+    def submitted(self) -> None:
+        self._submitted = True
+
+    def is_login(self, asked: Asked) -> bool:
+        """A form that is sent, the first POST after Enter, or one with the password. Raises if it would leak."""
+        url = parse_url(asked.url)
+        if any(value in self._passwords for value in url.query.values()):
+            raise LoginFailed(f"the login form would put the password in a URL of {shown(url)}, so it was not sent.")
+        if asked.method != "POST" or not (asked.is_data or asked.kind == "Document"):
+            return False
+        text = f"{asked.text}\n{unquote_plus(asked.text)}"
+        has_password = any(password in text for password in self._passwords)
+        if origin_of(url) not in self._origins:
+            if has_password:
+                raise OutOfScope(
+                    f"the login form posts to {origin_of(url)}, so nothing was sent. "
+                    "If that origin may have the password, list it in auth.send_to and scope.origins."
+                )
+            return False
+        if has_password:
+            if url.path in self._spent:
+                raise OutOfScope(f"the page tried to send the password to {shown(url)} again, which was not done.")
+            self._spent.add(url.path)
+        is_first, self._submitted = self._submitted, False
+        return has_password or is_first or asked.kind == "Document"

@@ -1,0 +1,61 @@
+"""A browser that a person logs in with. They drive it, so it has the network, and may visit their identity provider."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from yarl import URL
+
+from driftkit.access import LoginFailed, Permit, shown
+from driftkit.fetch.browser.launch import first_line, launch, launch_options
+from driftkit.fetch.browser.profile import session_storage
+
+if TYPE_CHECKING:
+    from playwright.async_api import BrowserContext
+
+# Session storage goes with its tab, so it is copied this often while the tab is open.
+LOOK_SECONDS = 0.25
+
+
+async def sign_in(permit: Permit, url: str, executable: str | None, is_done: Callable[[], bool]) -> dict[str, Any]:
+    """Open `url` and wait until `is_done` or the window is closed. Gives the storage state of the scope's origins."""
+    from playwright.async_api import Error, async_playwright
+
+    permit.check(URL(url))
+    options = {**launch_options(executable), "headless": False}
+    async with async_playwright() as playwright, await launch(playwright, options) as browser:
+        try:
+            # Some portals tie a session to the User-Agent that opened it.
+            context = await browser.new_context(user_agent=permit.user_agent, no_viewport=True)
+            await (await context.new_page()).goto(url, wait_until="commit")
+            per_tab = await _watch(context, is_done)
+            state = await context.storage_state(indexed_db=True)
+        except Error as error:
+            raise LoginFailed(f"Nothing was saved from {shown(url)}: {first_line(error)}") from None
+    hosts = [URL(origin).raw_host or "" for origin in permit.origins]
+    cookies = [cookie for cookie in state["cookies"] if any(_is_sent_to(host, cookie["domain"]) for host in hosts)]
+    origins: dict[str, dict[str, Any]] = {entry["origin"]: dict(entry) for entry in state["origins"]}
+    for origin, items in per_tab.items():
+        origins.setdefault(origin, {"origin": origin, "localStorage": []})["sessionStorage"] = items
+    return {"cookies": cookies, "origins": [origins[origin] for origin in permit.origins if origin in origins]}
+
+
+async def _watch(context: BrowserContext, is_done: Callable[[], bool]) -> dict[str, dict[str, str]]:
+    from playwright.async_api import Error
+
+    stored: dict[str, dict[str, str]] = {}
+    finished = False
+    while not finished:
+        await asyncio.sleep(LOOK_SECONDS)
+        finished = is_done() or not context.pages
+        for page in context.pages:
+            with suppress(Error):  # it is between two pages
+                stored |= await session_storage(page)
+    return stored
+
+
+def _is_sent_to(host: str, domain: str) -> bool:
+    return host == domain.lstrip(".") or (domain.startswith(".") and host.endswith(domain))

@@ -1,0 +1,262 @@
+"""The `Tab` of the browser engine."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from driftkit.document import Node, Page, is_hidden, parse
+from driftkit.fetch.bodies import check_size, in_encoding
+from driftkit.fetch.browser.launch import first_line
+from driftkit.fetch.browser.password import LoginWatch
+from driftkit.fetch.browser.profile import Profile
+from driftkit.fetch.browser.rendering import Rendering
+from driftkit.fetch.browser.snapshot import Snapshot, writing_options
+from driftkit.fetch.browser.visit import Visit
+from driftkit.fetch.browser.window import PageChanged, Window
+from driftkit.fetch.client import Client, parse_url
+from driftkit.fetch.engine import Element
+from driftkit.fetch.errors import FetchFailed, StepFailed
+from driftkit.fetch.forms import kind
+from driftkit.fetch.request import Request
+from driftkit.spec import Source, Table, Target
+from driftkit.spec.navigation import MAX_PAGES
+
+if TYPE_CHECKING:
+    from playwright.async_api import Frame
+
+# For what a `wait` or `download` step expects, once the page seems to have finished.
+WAIT_SECONDS = 30
+LOOK_SECONDS = 0.2
+# A page that leaves for another just as it is read gets this many tries.
+READ_TRIES = 3
+
+
+class BrowserTab:
+    def __init__(
+        self,
+        profile: Profile,
+        client: Client,
+        visit: Visit,
+        source: Source,
+        table: Table | None,
+        login: LoginWatch | None,
+    ) -> None:
+        self._profile, self._client, self._visit = profile, client, visit
+        self._source, self._table, self._login = source, table, login
+        self._window: Window | None = None
+        self._rendering: Rendering
+        self._snapshot: Snapshot | None = None
+        self._page: Page | None = None
+        self._is_whole = False
+        self._has_acted = False
+
+    async def open(self, request: Request) -> Page:
+        if parse_url(request.url).scheme == "file":
+            self._page, self._is_whole = in_encoding(await self._client.get(request), self._encoding), True
+            return self._page
+        await self._client.admit(parse_url(request.url), request.method)
+        try:
+            return await self._load(request)
+        except FetchFailed:
+            if self._login or self._has_acted or not (self._window and self._window.has_crashed):
+                raise
+        return await self._load(request)
+
+    async def page(self) -> Page:
+        return await self._read(whole=self._table is not None)
+
+    async def glance(self) -> Page:
+        return await self._read(whole=False)
+
+    def captured(self) -> list[Page]:
+        return self._visit.take_captured()
+
+    async def fill(self, element: Element, value: str) -> None:
+        if self._login:
+            self._login.typed(value, is_password=kind(element.node) == "password")
+        await self._act("fill", element.node, value)
+
+    async def select(self, element: Element, option: Node) -> None:
+        await self._act("select", option)
+
+    async def click(self, element: Element) -> None:
+        known = set(map(str, self._visit.refusals))
+        await self._act("click", element.node)
+        self._check_effect(known)
+
+    async def submit(self, element: Element) -> None:
+        known = set(map(str, self._visit.refusals))
+        if self._login:
+            self._login.submitted()
+        await self._act("submit", element.node)
+        self._check_effect(known)
+
+    async def download(self, element: Element) -> None:
+        await self.click(element)
+        deadline = time.monotonic() + WAIT_SECONDS
+        with self._explaining() as window:
+            while not self._visit.file:
+                for frame in window.page.frames:
+                    if made := await window.call("takeFile", frame=frame):
+                        self._visit.file = self._made_file(window.page.url, *made)
+                        return
+                if time.monotonic() > deadline:
+                    raise StepFailed(f"{window.page.url}: no file came within {WAIT_SECONDS} s of the download step.")
+                await asyncio.sleep(LOOK_SECONDS)
+                await self._rendering.settle()
+
+    async def wait(self, until: Target | timedelta) -> None:
+        if isinstance(until, timedelta):
+            await asyncio.sleep(until.total_seconds())
+            return await self._look_again()
+        deadline = time.monotonic() + WAIT_SECONDS
+        while until.selector and all(map(_is_absent, parse(page := await self.glance()).select(until.selector))):
+            if time.monotonic() > deadline:
+                raise StepFailed(f"{page.url} doesn't show {until.describe} ({until.selector}) after {WAIT_SECONDS} s.")
+            await asyncio.sleep(LOOK_SECONDS)
+            await self._look_again()
+        return None
+
+    async def scroll(self, element: Element | None) -> None:
+        with self._explaining():
+            place = self._place(element.node) if element else None
+            self._page, self._has_acted = None, True
+            self._visit.supersede_captured(False)
+            await self._rendering.scroll(place, self._table.navigate.max_pages if self._table else MAX_PAGES)
+
+    async def share_login(self) -> None:
+        with self._explaining() as window:
+            await self._profile.share_login(window)
+
+    async def aclose(self) -> None:
+        window, self._window = self._window, None
+        if window:
+            await self._profile.give_back(window)
+
+    @property
+    def _encoding(self) -> str | None:
+        return self._table.encoding if self._table else self._source.encoding
+
+    async def _load(self, request: Request) -> Page:
+        from playwright.async_api import Error
+
+        if self._window is None or not (self._window.is_fit or self._has_acted):
+            await self.aclose()
+            try:
+                self._window = await self._profile.take()
+            except Error as error:
+                raise FetchFailed(f"the browser couldn't open a tab: {first_line(error)}") from None
+            self._rendering = Rendering(self._window, self._visit, self._table)
+        with self._explaining() as window:
+            window.traffic.detach()
+            window.traffic.visit, self._page = self._visit, None
+            self._visit.begin_load(request)
+            await window.navigate(request.url)
+            await self._rendering.settle()
+        navigate = self._table.navigate if self._table else None
+        return await self._read(whole=bool(navigate and not (navigate.steps or navigate.infinite_scroll)))
+
+    async def _read(self, *, whole: bool) -> Page:
+        whole = whole and not (self._table and self._table.navigate.capture)
+        if self._visit.file:
+            return self._visit.file
+        if self._page and (self._is_whole or not whole):
+            return self._page
+        options = writing_options(pixels=self._source.heal.ocr)
+        with self._explaining() as window:
+            for _ in range(READ_TRIES):
+                try:
+                    if whole:
+                        await self._rendering.gather_grids(options)
+                    self._snapshot = await Snapshot.take(window, options)
+                    self._page, self._is_whole = self._as_page(self._snapshot), whole
+                    return self._page
+                except PageChanged:
+                    await self._rendering.settle()
+            raise PageChanged
+
+    def _as_page(self, snapshot: Snapshot) -> Page:
+        response, credentials = self._visit.response, self._client.credentials
+        if response is None or not snapshot.url.startswith("http"):
+            raise FetchFailed(f"the browser didn't show {response.url if response else 'the page'}.")
+        body = credentials.scrub(snapshot.html().encode())
+        check_size(len(body), response.url)
+        here = credentials.redact(snapshot.url)
+        return replace(
+            response,
+            body=body,
+            content_type="text/html; charset=utf-8",
+            fetched_at=self._client.clock.now(),
+            # They vouch for what the server sent, not for what scripts made of it.
+            etag=None,
+            last_modified=None,
+            final_url=None if here == response.url else here,
+        )
+
+    def _made_file(self, url: str, media_type: str, content: str) -> Page:
+        """A file that the page's script put together."""
+        credentials, body = self._client.credentials, base64.b64decode(content)
+        check_size(len(body), url)
+        page = Page(credentials.redact(url), credentials.scrub(body), media_type, self._client.clock.now())
+        return in_encoding(page, self._encoding)
+
+    async def _look_again(self) -> None:
+        with self._explaining():
+            self._page = None
+            await self._rendering.settle()
+
+    async def _act(self, action: str, node: Node, *arguments: str) -> None:
+        with self._explaining() as window:
+            frame, number = self._place(node)
+            self._page, self._has_acted = None, True
+            self._visit.supersede_captured()
+            await self._rendering.begin_step()
+            try:
+                problem = await window.call(action, number, *arguments, frame=frame)
+            except PageChanged:
+                problem = None  # which is what the step was for
+            if problem:
+                raise StepFailed(f"{window.page.url}: the <{node.tag}> to {action} {problem}.")
+            if action == "submit":
+                await window.page.keyboard.press("Enter")
+            await self._rendering.settle()
+
+    def _check_effect(self, known: set[str]) -> None:
+        """A control whose request was refused does nothing, which would pass for the last page."""
+        new = [refusal for refusal in self._visit.refusals if str(refusal) not in known]
+        if new and not self._visit.answers:
+            raise new[0]
+
+    def _place(self, node: Node) -> tuple[Frame, int]:
+        place = self._snapshot.locate(node) if self._snapshot and not self._visit.file else None
+        if place is None:
+            raise StepFailed(f"the step's <{node.tag}> is not on the page that the browser shows.")
+        return place
+
+    @contextmanager
+    def _explaining(self) -> Iterator[Window]:
+        from playwright.async_api import Error
+
+        if (window := self._window) is None:
+            raise StepFailed("a file of the project isn't rendered, so steps and scrolling don't apply to it.")
+        try:
+            yield window
+        except PageChanged:
+            raise FetchFailed(f"{window.page.url} keeps loading anew while it is being read.") from None
+        except Error as error:
+            window.spoil()
+            raise FetchFailed(f"the browser failed on {window.page.url}: {first_line(error)}") from None
+        except asyncio.CancelledError:
+            window.spoil()
+            raise
+
+
+def _is_absent(node: Node) -> bool:
+    return is_hidden(node) and node.tag != "script"

@@ -1,0 +1,232 @@
+"""What one use of a tab asked for, and what came of it: the page, files, captured responses, refusals and failures."""
+
+import re
+import time
+from collections import Counter
+from dataclasses import replace
+
+from driftkit.access import LoginFailed, origin_of, shown
+from driftkit.document import Page
+from driftkit.errors import DriftkitError, LimitExceeded, OutOfScope
+from driftkit.fetch.bodies import in_encoding
+from driftkit.fetch.browser.exchange import BLANK_IMAGE, Answer, Asked, html_type, is_attachment, is_html, preflight
+from driftkit.fetch.browser.password import LoginWatch
+from driftkit.fetch.browser.relay import Relay
+from driftkit.fetch.client import MAX_REDIRECTS, REDIRECTS, Reply, parse_url
+from driftkit.fetch.errors import GONE, BadStatus, FetchFailed, LeftScope, SessionExpired
+from driftkit.fetch.refusals import kind_of
+from driftkit.fetch.request import Request
+from driftkit.gate.guard import GuardedPage
+from driftkit.spec import Source, Table
+
+# These report to the site, or never end. They are listed as blocked.
+_REFUSED = ("Ping", "CSPViolationReport", "EventSource")
+_ASSETS = ("Script", "Stylesheet", "Image")
+# For one load or step. An application served as unbundled modules makes some hundreds.
+MAX_REQUESTS = 5000
+# The list is for people to read.
+MAX_BLOCKED = 200
+# Frameworks do ask for the same thing twice while starting up.
+POLL_REPEATS = 3
+_CACHE_BUSTER = re.compile(r"(?<=[?&]_=)\d+|\b0\.\d{10,}|\b(\d{13})\b")
+
+
+class Visit:
+    def __init__(
+        self, relay: Relay, source: Source, table: Table | None, blocked: set[str], login: LoginWatch | None
+    ) -> None:
+        self.response: Page | None = None
+        """The tab's document as it came, before rendering."""
+        self.file: Page | None = None
+        """What came in place of a document."""
+        self.refusals: list[OutOfScope] = []
+        """Data that the page asked its own site for, in vain."""
+        self.answers = 0
+        """The documents and data that arrived since the last step began."""
+        self._relay, self._client = relay, relay.client
+        self._source, self._blocked, self._login = source, blocked, login
+        self._encoding = table.encoding if table else source.encoding
+        capture = table.navigate.capture if table else None
+        self._capture = re.compile(re.escape(capture).replace(r"\*", ".*")) if capture else None
+        self._captured: list[Page] = []
+        self._is_superseded = False
+        self._opened = Request("")
+        self._override: Request | None = None
+        self._hops = 0
+        self._acting = False
+        self._asked: Counter[tuple[str, bytes | None]] = Counter()
+        self._polling: set[str] = set()
+        self._failures: dict[str, Exception] = {}
+
+    def begin_load(self, request: Request) -> None:
+        self.begin_step()
+        self._opened = self._override = request
+        self._acting, self.response, self.refusals, self._captured = False, None, [], []
+
+    def supersede_captured(self, superseded: bool = True) -> None:
+        """If the next step brings responses, they replace these: a search's results, not the list before it."""
+        self._is_superseded = superseded
+
+    def begin_step(self) -> None:
+        self._acting, self.file, self.answers, self._hops = True, None, 0, 0
+        self._asked.clear()
+        self._failures.clear()
+
+    def check(self, *, finished: bool) -> None:
+        """Raise if the page failed, or, once it has `finished` trying, something that it needs."""
+        if failure := self._failures.get("") or (finished and next(iter(self._failures.values()), None)):
+            raise failure
+
+    def take_captured(self) -> list[Page]:
+        captured, self._captured = self._captured, []
+        return captured
+
+    def list_blocked(self, url: str, method: str = "GET") -> None:
+        if len(self._blocked) < MAX_BLOCKED:
+            name = self._client.credentials.redact(shown(url))
+            self._blocked.add(name if method == "GET" else f"{method} {name}")
+
+    def is_poll(self, asked: Asked) -> bool:
+        """Count a request, and say whether the page just keeps repeating it. It is then no reason to wait."""
+        key = (_CACHE_BUSTER.sub(_unless_cursor, asked.url), asked.body)
+        self._asked[key] += 1
+        return asked.is_data and not asked.redirected and self._asked[key] >= POLL_REPEATS
+
+    async def answer_poll(self, asked: Asked) -> Answer | None:
+        """One at a time, so that a page that polls faster than the rate limit builds no queue."""
+        if (name := shown(asked.url)) in self._polling:
+            return None
+        self._polling.add(name)
+        try:
+            return await self.answer(asked)
+        finally:
+            self._polling.remove(name)
+
+    async def answer(self, asked: Asked) -> Answer | None:
+        """None refuses the request."""
+        key = "" if asked.is_page else asked.url
+        try:
+            answer = await (self._page(asked) if asked.is_page else self._part(asked))
+        except OutOfScope as refusal:
+            self._refused(asked, refusal)
+        except Exception as failure:
+            if isinstance(failure, LimitExceeded | GuardedPage | LoginFailed) or not isinstance(failure, DriftkitError):
+                key = ""
+            if asked.kind != "Image":
+                self._failures.setdefault(key, failure)
+        else:
+            return answer
+        return None
+
+    def _refused(self, asked: Asked, refusal: OutOfScope) -> None:
+        self.list_blocked(asked.url, asked.method)
+        url = parse_url(asked.url)
+        if asked.is_page:
+            is_led = asked.redirected or (self.response is not None and not self._acting)
+            left = LeftScope(f"{self._opened.url} redirects, and {refusal}", url.path)
+            self._failures[""] = left if is_led else refusal
+        elif asked.is_data and (self._login or origin_of(url) in self._client.permit.origins):
+            self.refusals.append(refusal)
+
+    async def _page(self, asked: Asked) -> Answer:
+        self._hops += 1
+        if self._hops > MAX_REDIRECTS:
+            raise FetchFailed(f"{self._opened.url} redirects in a loop, last to {shown(asked.url)}.")
+        override, self._override = self._override, None
+        if override:
+            content_type = {"content-type": override.content_type} if override.content_type else {}
+            asked = replace(
+                asked, method=override.method, body=override.body, headers={**asked.headers, **content_type}
+            )
+        if origin_of(parse_url(asked.url)) == origin_of(parse_url(self._opened.url)):
+            declared = {name.lower(): value for name, value in self._opened.headers.items()}
+            asked = replace(asked, headers={**asked.headers, **declared})
+        reply, is_login = await self._send(asked)
+        answer = Answer.of(reply)
+        if reply.status in REDIRECTS and "Location" in reply.headers:
+            if not parse_url(reply.headers["Location"], reply.url).scheme.startswith("http"):
+                raise LeftScope(f"{shown(asked.url)} redirects to something that is not a web address.")
+            self._override = override if reply.status > 303 else None
+            return answer
+        page = self._as_page(asked, reply, asked.url if self._acting or self.response else self._opened.url)
+        self._failures.clear()
+        self.answers += 1
+        try:
+            self._client.check_status(page, login=is_login)
+        except DriftkitError as failure:
+            self._failures[""] = failure
+            return answer.cookies_only()  # so a challenge's scripts never run
+        if not is_html(reply):
+            self.file = page if page.body or not self._acting else None
+            return answer.cookies_only()
+        self.response, self.refusals = replace(page, body=b""), []
+        return answer.with_header("Content-Type", html_type(page))
+
+    async def _part(self, asked: Asked) -> Answer | None:
+        if asked.method == "OPTIONS" and "access-control-request-method" in asked.headers:
+            return preflight(asked)
+        if len(self._asked) > MAX_REQUESTS:
+            raise LimitExceeded(f"{self._opened.url} makes more than {MAX_REQUESTS:,} requests, which is the limit.")
+        if asked.kind in _REFUSED:
+            self.list_blocked(asked.url, asked.method)
+            return None
+        is_skipped_image = asked.kind == "Image" and not self._source.heal.ocr
+        if is_skipped_image or not (asked.is_data or asked.kind in (*_ASSETS, "Document") or _is_worker(asked)):
+            self._client.permit.check(parse_url(asked.url), asked.method)
+            return BLANK_IMAGE if is_skipped_image else None
+        if asked.kind in _ASSETS:
+            reply, is_kept = await self._relay.asset(asked)
+            return Answer.of(reply).with_header("Cache-Control", "max-age=86400" if is_kept else "no-store")
+        reply, _ = await self._send(asked)
+        answer = Answer.of(reply)
+        if reply.status in REDIRECTS:
+            return answer
+        page = self._as_page(asked, reply, asked.url)
+        is_captured = asked.is_data and bool(self._capture and self._capture.search(asked.url))
+        self._judge(asked, page, is_needed=is_captured)
+        self.answers += 1
+        if is_captured and page.status == 200:
+            if self._is_superseded:
+                self._captured.clear()
+            self._captured.append(page)
+            self._is_superseded = False
+        if asked.kind != "Document":
+            return answer
+        if is_html(reply):
+            return answer.with_header("Content-Type", html_type(page))
+        if self._acting and is_attachment(reply):
+            self.file = page
+        return answer.cookies_only()
+
+    def _judge(self, asked: Asked, page: Page, *, is_needed: bool) -> None:
+        """Note a failure that would leave the page short of data. The page may yet recover by asking again."""
+        self._failures.pop(asked.url, None)
+        if self._login or (page.status < 400 and not asked.redirected):
+            return
+        kind = kind_of(page)
+        if kind == "captcha":
+            raise GuardedPage(page.url, kind)
+        if self._source.auth and (page.status == 401 or kind == "login"):
+            self._failures[asked.url] = SessionExpired(f"{shown(page.url)} asks for a login")
+        # While a page loads, refusals are common and harmless: widgets that the account may not see.
+        elif page.status >= 500 or (page.status >= 400 and (is_needed or (self._acting and page.status not in GONE))):
+            self._failures[asked.url] = BadStatus(shown(page.url), page.status)
+
+    async def _send(self, asked: Asked) -> tuple[Reply, bool]:
+        is_login = bool(self._login and self._login.is_login(asked))
+        return await self._relay.send(asked, login=is_login), is_login
+
+    def _as_page(self, asked: Asked, reply: Reply, url: str) -> Page:
+        return in_encoding(self._client.page(Request(url), replace(reply, redirected=asked.redirected)), self._encoding)
+
+
+def _is_worker(asked: Asked) -> bool:
+    """A worker's script is of the same type, "Other", as the page's icon."""
+    return (
+        asked.kind == "Other" and "image/" not in asked.headers.get("accept", "") and "sec-purpose" not in asked.headers
+    )
+
+
+def _unless_cursor(match: re.Match[str]) -> str:
+    """Thirteen digits defeat caches if they are the time now, and may be a cursor otherwise."""
+    return match[0] if match[1] and abs(int(match[1]) / 1000 - time.time()) > 5 else ""

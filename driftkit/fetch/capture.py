@@ -1,0 +1,68 @@
+"""Reading the responses that a page's scripts received, in place of the page."""
+
+from hashlib import sha256
+
+from driftkit.access import shown
+from driftkit.document import Document, Page, parse, text
+from driftkit.fetch.address import Address
+from driftkit.fetch.engine import Tab
+from driftkit.fetch.errors import PagingFailed
+from driftkit.fetch.plan import Sighting, Sink
+from driftkit.spec import Table, Target
+
+
+class Capture:
+    """A listing's view of one page is then all the responses that came with it, each of them kept once."""
+
+    def __init__(self, table: Table, address: Address, sink: Sink) -> None:
+        self._table, self._address, self._sink = table, address, sink
+        self._waiting: list[Page] = []
+        self._bodies: set[bytes] = set()
+        self._shown: Document
+        self._last: Document
+        self._seen: Sighting | None = None
+
+    def begin(self) -> None:
+        self._waiting = []
+
+    def collect(self, tab: Tab) -> None:
+        self._waiting += tab.captured()
+
+    async def look(self, page: Page, tab: Tab) -> Sighting:
+        document = parse(page, "html")
+        self.collect(tab)
+        if self._seen and not self._waiting and text(document.root) == text(self._shown.root):
+            return self._seen
+        sightings = []
+        for response in self._responses(document, tab):
+            if (body := sha256(response.body).digest()) not in self._bodies:
+                self._bodies.add(body)
+                sightings.append(await self._sink.look(self._address.label(response, len(self._bodies))))
+        # With nothing new, the last sighting is given again, and a repeat ends the paging.
+        if new := [sighting for sighting in sightings if not sighting.repeated]:
+            self._last = new[-1].document
+            rows, digest = sum(each.rows for each in new), " ".join(each.digest for each in new)
+            self._seen = Sighting(self._way_on(), rows, digest, any(each.reached_known for each in new))
+        return self._seen or Sighting(document, 0, "")
+
+    def pass_through(self, page: Page, tab: Tab) -> Document:
+        """For a page whose responses were read before a new login."""
+        self._last = parse(self._responses(parse(page, "html"), tab)[-1], self._table.format)
+        return self._way_on()
+
+    def document_for(self, target: Target | None) -> Document:
+        """The last response for a target in JSON, and else the page itself."""
+        return self._last if target and target.json_path else self._shown
+
+    def _way_on(self) -> Document:
+        navigate = self._table.navigate
+        return self.document_for(navigate.cursor or navigate.next)
+
+    def _responses(self, document: Document, tab: Tab) -> list[Page]:
+        responses, self._waiting = self._waiting + tab.captured(), []
+        if not responses:
+            raise PagingFailed(
+                f"{shown(document.url)} received nothing that matches navigate.capture ({self._table.navigate.capture})."
+            )
+        self._shown = document
+        return responses
