@@ -1,0 +1,145 @@
+"""Redacts JSON, XML, CSV and XLSX. Each is written anew from its values, in its own format."""
+
+import csv
+import io
+import json
+import re
+from base64 import b64encode
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from driftkit.document import Document, Node, Number, header_of, lineage, text
+from driftkit.document.json_data import JsonDocument, text_of
+from driftkit.evidence.policy import MAX_ROWS, Declared, Policy
+
+Rewrite = Callable[[str, str], str]
+"""Gives what to write, for a key and the text under it."""
+
+_JSON_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")
+_OWN_TEXT = "text()"
+# An object with this many members, which are all alike, is a list whose keys are data.
+_FEWEST_ALIKE = 3
+
+
+def redact_data(document: Document, policy: Policy) -> str:
+    readers: dict[tuple[str, str], list[Declared]] = defaultdict(list)
+    keys: dict[int, str] = {}
+    for node, declared in policy.declared(document):
+        for leaf in [each for each in node.css("dd,li,td") if each.css_first("dl,ul") is None]:
+            if leaf.tag != "td":
+                key = _key_of(leaf)
+            else:  # a sheet's column is the same in every row, and a look-up is slow
+                key = keys[id(declared.field)] = keys.get(id(declared.field)) or header_of(leaf) or ""
+            readers[_plain(key), text(leaf)].append(declared)
+
+    def rewrite(key: str, value: str) -> str:
+        found = readers.get((_plain(key), " ".join(value.split())))
+        return policy.value(value, found) if found else policy.other(value)
+
+    if not isinstance(document, JsonDocument):
+        return _xml(document, policy, rewrite)
+    if document.kind == "json":
+        return json_text(document.data, policy, rewrite) + "\n"
+    sheets = {title: _lines(records, policy, rewrite) for title, records in document.data.items()}
+    if document.kind == "xlsx":
+        return _workbook({policy.name(title): lines for title, lines in sheets.items()})
+    output = io.StringIO()
+    csv.writer(output, lineterminator="\n").writerows(next(iter(sheets.values()), []))
+    return output.getvalue()
+
+
+def _plain(key: str) -> str:
+    """A header is read without its sort marks and closing colon."""
+    return re.sub(r"\W+", "", key)
+
+
+def _key_of(node: Node) -> str:
+    """In the tree of JSON or XML, a value's class is its key."""
+    return next((at.attributes.get("class") or "" for at in lineage(node) if at.tag == "dd"), "")
+
+
+def json_text(value: Any, policy: Policy, rewrite: Rewrite, key: str = "", indent: str = "\n") -> str:
+    """Not json.dumps, which would round a number's digits."""
+    inner = indent + "  "
+    if isinstance(value, dict) and value:
+        shapes = {tuple(each) if isinstance(each, dict) else None for each in value.values()}
+        listed = len(value) >= _FEWEST_ALIKE and len(shapes) == 1 and None not in shapes
+        members = (
+            f"{_quoted(_json_key(name, policy, listed))}: {json_text(each, policy, rewrite, name, inner)}"
+            for name, each in list(value.items())[: MAX_ROWS if listed else None]
+        )
+        return "{" + inner + f",{inner}".join(members) + indent + "}"
+    if isinstance(value, list) and value:
+        items = (json_text(each, policy, rewrite, key, inner) for each in value[:MAX_ROWS])
+        return "[" + inner + f",{inner}".join(items) + indent + "]"
+    if value is None or isinstance(value, dict | list):
+        return json.dumps(value)
+    written = rewrite(key, text_of(value))
+    if isinstance(value, bool):
+        return "true" if written == "true" else "false"
+    return written if not isinstance(value, str) and _JSON_NUMBER.fullmatch(written) else _quoted(written)
+
+
+def _json_key(name: str, policy: Policy, listed: bool) -> str:
+    if name.startswith("@") and name[1:].isalpha():
+        return name
+    return policy.stand_ins.text(name) if listed and not policy.is_sought(name) else policy.name(name)
+
+
+def _quoted(value: str) -> str:
+    return json.dumps(text_of(value), ensure_ascii=False)
+
+
+def _lines(records: list[dict[str, str]], policy: Policy, rewrite: Rewrite) -> list[list[str]]:
+    def cell(name: str, value: str) -> str:
+        return Number(rewrite(name, value)) if isinstance(value, Number) else rewrite(name, value)
+
+    names = list(dict.fromkeys(name for record in records[:MAX_ROWS] for name in record))
+    header = [name if policy.is_sought(name) else policy.label(name) for name in names]
+    return [header, *([cell(name, record.get(name, "")) for name in names] for record in records[:MAX_ROWS])]
+
+
+def _workbook(sheets: dict[str, list[list[str]]]) -> str:
+    from openpyxl import Workbook
+
+    book = Workbook()
+    book.remove(book.worksheets[0])
+    for title, lines in sheets.items():
+        sheet = book.create_sheet(title)
+        for row, line in enumerate(lines, 1):
+            for column, value in enumerate(line, 1):
+                cell, digits = sheet.cell(row, column), value.removesuffix("%")
+                if not (isinstance(value, Number) and _JSON_NUMBER.fullmatch(digits)):
+                    cell.value, cell.data_type = value, "s"  # never a formula
+                elif digits != value:
+                    cell.value, cell.number_format = float(digits) / 100, "0.00%"
+                else:
+                    cell.value = float(digits) if "." in digits else int(digits)
+    book.save(output := io.BytesIO())
+    return b64encode(output.getvalue()).decode()
+
+
+def _xml(document: Document, policy: Policy, rewrite: Rewrite) -> str:
+    from lxml import etree
+
+    def copy(element: Any, parent: Any) -> Any:
+        tag = etree.QName(element).localname
+        name = policy.name(tag)
+        made = etree.Element(name) if parent is None else etree.SubElement(parent, name)
+        for attribute, value in element.attrib.items():
+            local = etree.QName(attribute).localname
+            made.set(policy.name(local), rewrite(f"@{local}", value))
+        made.text = element.text and rewrite(_OWN_TEXT if len(element) or element.attrib else tag, element.text)
+        counts: Counter[str] = Counter()
+        for child in element:
+            counts[child.tag] += 1
+            if counts[child.tag] <= MAX_ROWS:
+                copy(child, made).tail = child.tail and policy.other(child.tail)
+        return made
+
+    parser = etree.XMLParser(
+        encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
+    )
+    root = copy(etree.fromstring(document.page.text().lstrip().encode(), parser), None)
+    return '<?xml version="1.0" encoding="utf-8"?>\n' + str(etree.tostring(root, encoding="unicode", pretty_print=True))

@@ -1,0 +1,155 @@
+"""What may stay of one page's text, whatever its format: declared values, labels, and what selectors look for."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import regex
+
+from driftkit.document import Document, Node, collapse
+from driftkit.evidence.masks import StandIns, mask, without_tokens, words_of
+from driftkit.extract import Selectors
+from driftkit.extract.clean import REGEX_SECONDS
+from driftkit.spec import Field, Selector, Table
+
+MAX_ROWS = 50  # enough for witnesses and for a person; a snapshot is no copy of the data
+LONGEST_MASK = 300  # characters of a masked script or attribute; the rest says nothing more about its shape
+
+_LITERAL = re.compile(r"""'([^']*)'|"([^"]*)"|`([^`]*)`|=\s*([\w-]+)\s*\]|contains\(([\w ]+)\)""")
+_NAME = re.compile(r"[\w-]+")
+# A run of digits, or digits scattered among letters, is an id or a token. "col-12" and "h2" are names.
+_LIKE_DATA = re.compile(r"\d{3}|@|^(?=.{10})\D*\d+\D+\d|^(?=.{16}).*\d[^\W\d_]")
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What one field reads in one record."""
+
+    field: Field
+    texts: tuple[str, ...]
+    words: frozenset[str]
+    """Those that are left after its first clean-up."""
+    replaced: bool
+    fixed: frozenset[str]
+    """Words that its pattern, clean-ups or label need, and that tell nothing of the value."""
+
+    def covers(self, text: str) -> bool:
+        """Whether the text is a piece of the value, even part of a word."""
+        return not self.field.clean and any(text in each for each in self.texts)
+
+
+class Policy:
+    def __init__(
+        self,
+        table: Table,
+        selectors: Selectors,
+        key: bytes,
+        replaced: Collection[str],
+        labels: Iterable[str],
+        others: Iterable[Selector],
+    ) -> None:
+        self.table, self.selectors, self.replaced = table, selectors, replaced
+        self.stand_ins = StandIns(key, table.locale)
+        self.masked = StandIns(key)
+        """Knows the texts that are masked, so that a class or id doesn't repeat them."""
+        targets = [*table.fields.values(), *filter(None, [table.rows])]
+        every = (selectors.rows, *selectors.fields.values(), *(each.selector for each in targets), *others)
+        sought = [each.text for each in every if each]
+        self._literals = {"".join(found).strip() for text in sought for found in _LITERAL.findall(text)} - {""}
+        self._sought = {name for text in sought for name in _NAME.findall(text.replace("\\", ""))}
+        self.labels = {tuple(words_of(label)) for label in (*labels, *(each.label or "" for each in targets))} - {()}
+        described = (table.id, table.description, *table.fields, *(each.describe for each in targets))
+        self.vocabulary = {*words_of(" ".join(described)), *(word for label in self.labels for word in label)}
+        self._values: set[str] = set()
+        self._names: dict[str, str] = {}
+
+    def declared(self, document: Document) -> Iterator[tuple[Node, Declared]]:
+        """Each element that a field reads in the first rows. The sensitive values of all rows are noted."""
+        lost_rows = self.table.rows is not None and self.selectors.rows is None
+        in_rows = None if lost_rows else document.records(self.selectors.rows)
+        for name, field in self.table.fields.items():
+            selector = self.selectors.fields.get(name)
+            records = document.records(None) if field.page else in_rows
+            if selector is None or records is None:
+                continue
+            column, replaced = records.column(selector, field.many), name in self.replaced
+            cells = [tuple(filter(None, value if field.many else [value])) for value in column.values]
+            if replaced:
+                self.stand_ins.hide(_cleaned(text, field) for texts in cells for text in texts)
+            fixed = self._fixed(field, cells) if replaced or field.clean else frozenset()
+            for texts, row, first in zip(cells[:MAX_ROWS], records.nodes, column.nodes, strict=False):
+                words = frozenset(word for text in texts for word in words_of(_cleaned(text, field)))
+                if not (replaced or field.clean):
+                    self._values.update(texts)
+                for node in document.select(selector, row) if field.many else filter(None, [first]):
+                    yield node, Declared(field, texts, words, replaced, fixed)
+
+    def value(self, text: str, readers: Sequence[Declared]) -> str:
+        """A text in an element that these fields read."""
+        whole, words = collapse(text), set(words_of(text))
+        keep = {word for each in readers for word in (each.fixed if each.replaced else each.fixed | each.words)}
+        secret = [each for each in readers if each.replaced and (each.words & words or each.covers(whole))]
+        if secret:
+            keep -= {word for each in secret for word in each.words - each.fixed}
+            return self.stand_ins.value(text, secret[0].field, keep)
+        kept = text if any(each.covers(whole) for each in readers) else mask(text, keep | self._sought_in(text))
+        return self.stand_ins.scrub(without_tokens(kept))
+
+    def other(self, text: str, keep: Collection[str] = ()) -> str:
+        """A text that no field reads."""
+        return self.stand_ins.scrub(mask(text, {*keep, *self._sought_in(text)}))
+
+    def echo(self, text: str) -> str:
+        """An attribute or machine-readable value, which stays only where it repeats a declared value."""
+        if text.strip() in self._values:
+            return self.stand_ins.scrub(without_tokens(text))
+        return self.other(text[:LONGEST_MASK])
+
+    def is_label(self, text: str) -> bool:
+        return tuple(words_of(text)) in self.labels
+
+    def label(self, text: str) -> str:
+        """A header or label, without the numbers and addresses in it unless it is known with them."""
+        if not self.is_label(text):
+            text = re.sub(r"\S+", lambda found: mask(found[0]) if _LIKE_DATA.search(found[0]) else found[0], text)
+        return self.stand_ins.scrub(text)
+
+    def name(self, name: str) -> str:
+        """A class, id or key. One that holds data gets a stand-in, so that whatever refers to it still does."""
+        if name not in self._names:
+            if name in self._sought or name in self._literals:
+                self._names[name] = name
+            elif _LIKE_DATA.search(name):
+                self._names[name] = self.stand_ins.text(name, self._sought_in(name))
+            else:
+                scrubbed = self.stand_ins.scrub(name)
+                self._names[name] = self.masked.scrub(name) if scrubbed == name else scrubbed
+        return self._names[name]
+
+    def is_sought(self, name: str) -> bool:
+        return name in self._sought or name in self._literals
+
+    def _sought_in(self, text: str) -> set[str]:
+        return {word for literal in self._literals if literal in text for word in words_of(literal)}
+
+    def _fixed(self, field: Field, cells: Sequence[tuple[str, ...]]) -> frozenset[str]:
+        rules = [field.pattern, *(text for step in field.clean for text in (step.regex, step.split, *(step.replace or ())))]
+        # Alternatives and optional parts are values; only what every text has is fixed.
+        plain = [re.sub(r"\\.|\[.*?\]|\{.*?\}", " ", rule) for rule in rules if rule and "|" not in rule]
+        fixed = set(words_of(" ".join(plain)))
+        for texts in cells[:MAX_ROWS]:
+            for text in texts:
+                fixed &= set(words_of(text))
+        prefixes = (words_of(text.partition(":")[0]) for texts in cells[:1] for text in texts if ":" in text)
+        return frozenset(fixed.union(*(words for words in prefixes if tuple(words) in self.labels)))
+
+
+def _cleaned(text: str, field: Field) -> str:
+    """The part of a text that its first clean-up cuts out. Later ones may run code, so they aren't asked."""
+    step = field.clean[0] if field.clean else None
+    if step and step.regex is not None and step.to is None:
+        found = regex.search(step.regex, text, timeout=REGEX_SECONDS)
+        return (found[1 if found.re.groups else 0] or "") if found else ""
+    if step and step.split is not None and step.take is not None:
+        return "".join(text.split(step.split)[step.take :][:1])
+    return text

@@ -1,0 +1,93 @@
+"""Turns a page into a snapshot that may be stored."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from driftkit.document import Document
+from driftkit.errors import LimitExceeded
+from driftkit.evidence.bundle import Snapshot
+from driftkit.evidence.data_pages import redact_data
+from driftkit.evidence.html_pages import redact_html
+from driftkit.evidence.masks import StandIns, without_tokens
+from driftkit.evidence.policy import Policy
+from driftkit.extract import Selectors
+from driftkit.heal import ROWS, Heal, Layout
+from driftkit.spec import Table
+
+MAX_SNAPSHOT = 2 * 2**20
+"""Characters, after redaction."""
+
+
+@dataclass(frozen=True)
+class Redactor:
+    """Redacts the pages of one run of one table."""
+
+    table: Table
+    key: bytes
+    heals: Sequence[Heal] = ()
+    unresolved: Collection[str] = ()
+    """Targets whose selector can't be trusted to read what was declared, so that what it reads is masked."""
+    secrets: Collection[str] = ()
+    """Sensitive values that are known from elsewhere: from landed rows, or from the row that led to a page."""
+
+    def snapshot(self, document: Document, layout: Layout) -> Snapshot:
+        table, page = self.table, document.page
+        fields = {name: None if name in self.unresolved else layout.fields.get(name) for name in table.fields}
+        selectors = Selectors(None if ROWS in self.unresolved else layout.rows, fields)
+        if ROWS in self.unresolved:
+            selectors = Selectors(layout.rows, dict.fromkeys(fields))
+        replaced = self._replaced(selectors)
+        losers = [other for found in layout.alternatives.values() for other in found]
+        losers += [other for heal in self.heals for other in heal.alternatives]
+        labels = [*map(layout.label, fields), *(layout.records.labels if layout.records else ())]
+        labels += [each.label for each in (*self.heals, *losers)]
+        sought = [each for heal in self.heals for each in (heal.old, heal.new) if each]
+        policy = Policy(table, selectors, self.key, replaced, filter(None, labels), [*sought, *(each.selector for each in losers)])
+
+        inputs = {spec.input: spec for spec in table.fields.values() if spec.input and spec.input in page.inputs}
+        secret_inputs = {spec.input: spec for spec in table.fields.values() if spec.sensitive and spec.input in inputs}
+        policy.stand_ins.hide([*self.secrets, *(page.inputs[name] for name in inputs if name in secret_inputs)])
+        if document.kind == "html":
+            controls = [heal.new for heal in self.heals if heal.target not in (ROWS, *fields)]
+            controls += [each.selector for each in (table.navigate.next, table.empty) if each and each.selector]
+            body = redact_html(document, policy, controls)
+        else:
+            body = redact_data(document, policy)
+        if len(body) > MAX_SNAPSHOT:
+            raise LimitExceeded(f"a page is larger than {MAX_SNAPSHOT >> 20} MB when redacted, which is the limit")
+
+        def address(url: str) -> str:
+            return policy.stand_ins.scrub(without_tokens(url))
+
+        def given(name: str) -> str:
+            value, field = page.inputs[name], secret_inputs.get(name)
+            return policy.stand_ins.value(value, field) if field else address(value)
+
+        return Snapshot(
+            url=address(page.url),
+            base_url=address(document.base_url) if document.base_url != page.url else None,
+            fetched_at=page.fetched_at,
+            kind=document.kind,
+            body=body,
+            inputs={name: given(name) for name in inputs},
+            rows=selectors.rows,
+            fields=dict(selectors.fields),
+            stand_ins=replaced,
+        )
+
+    def scrubbed(self, texts: Iterable[str]) -> list[str]:
+        """Texts that aren't on a page, without tokens and secrets."""
+        stand_ins = StandIns(self.key)
+        stand_ins.hide(self.secrets)
+        return [stand_ins.scrub(without_tokens(text)) for text in texts]
+
+    def _replaced(self, selectors: Selectors) -> tuple[str, ...]:
+        """Where a sensitive field wasn't found, a field that was healed to a column of its type may be reading it."""
+        fields = self.table.fields
+        lost = {spec.type for name, spec in fields.items() if spec.sensitive and spec.on_page and not selectors.fields[name]}
+        healed = {heal.target for heal in self.heals}
+        return tuple(
+            name
+            for name, spec in fields.items()
+            if spec.sensitive or (name in healed and lost and spec.type in {*lost, "string"})
+        )
