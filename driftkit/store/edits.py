@@ -3,7 +3,7 @@
 Each reads what it needs, writes its files, and gives back the step that records it inside the transaction.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -211,12 +211,13 @@ def promote(
 
 
 def discard(
-    edit: Edit, state: State, run_id: str, decision: Decision, teach: Unteach | None
+    edit: Edit, state: State, run_id: str, decision: Decision, teach: Unteach | None, sparing: Collection[str]
 ) -> Record[tuple[str, ...]]:
     row, _ = _held(state, edit, run_id)
 
     def record(connection: sa.Connection, revision: int) -> tuple[str, ...]:
-        rejected = tuple(heal.heal_id for heal in heal_log.with_status(connection, row.proposed, "pending"))
+        pending = heal_log.with_status(connection, row.proposed, "pending")
+        rejected = tuple(heal.heal_id for heal in pending if heal.heal_id not in sparing)
         if teach:
             edit.memory = teach(edit.memory, rejected)
         heal_log.set_status(connection, rejected, "discarded", decision, revision)

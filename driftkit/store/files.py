@@ -99,9 +99,6 @@ class Folder:
                         found.append(Blob(path.relative_to(self.root).as_posix(), status.st_size, modified))
         return found
 
-    def trim_cache(self, folder: str, keep: set[str]) -> None:
-        """A folder is its own cache."""
-
     def _refuse_links(self, name: str) -> None:
         # The first part (data, blobs) may be a link: that is how a user puts it on another disk.
         top, *parts = name.split("/")
@@ -119,7 +116,7 @@ class Bucket:
 
         parts = urlsplit(url)
         self._name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        self._cache = Folder(cache)
+        self.cache = Folder(cache)
         with explained(self._name):
             try:
                 self._system, prefix = fs.FileSystem.from_uri(url)
@@ -129,7 +126,7 @@ class Bucket:
         self._prefix = prefix.rstrip("/") + "/"
 
     def path(self, name: str) -> Path:
-        path = self._cache.path(name)
+        path = self.cache.path(name)
         if not path.exists():
             with (
                 explained(self._name),
@@ -142,7 +139,7 @@ class Bucket:
 
     @contextmanager
     def create(self, name: str) -> Iterator[Path]:
-        with self._cache.create(name) as partial:
+        with self.cache.create(name) as partial:
             yield partial
             with explained(self._name), partial.open("rb") as source:  # noqa: SIM117
                 with self._system.open_output_stream(self._prefix + name, compression=None) as copy:
@@ -163,7 +160,7 @@ class Bucket:
     def delete(self, name: str) -> None:
         with explained(self._name), suppress(FileNotFoundError):
             self._system.delete_file(self._prefix + name)
-        self._cache.delete(name)
+        self.cache.delete(name)
 
     def under(self, folder: str) -> list[Blob]:
         from pyarrow import fs
@@ -171,12 +168,6 @@ class Bucket:
         with explained(self._name):
             infos = self._system.get_file_info(fs.FileSelector(self._prefix + folder, True, recursive=True))
         return [Blob(info.path.removeprefix(self._prefix), info.size, info.mtime) for info in infos if info.is_file]
-
-    def trim_cache(self, folder: str, keep: set[str]) -> None:
-        """Drop the copies of files that another worker has deleted."""
-        for blob in self._cache.under(folder):
-            if blob.name not in keep and not blob.name.endswith(PARTIAL):
-                self._cache.delete(blob.name)
 
 
 Files = Folder | Bucket

@@ -33,6 +33,8 @@ def move(state: State, files: Files, leases: Leases, new_state: State, new_files
         _refuse_unless_empty(target, new_state)
     # Holding the source's write lock keeps any commit from being left behind.
     with state.write() as source:
+        if source.dialect.name == "postgresql":
+            source.exec_driver_sql("set local idle_in_transaction_session_timeout = 0")
         if building := leases.held(source):
             raise Refused(f"{', '.join(building)} is being built. Move the warehouse when that has finished.")
         entries = catalog.entries(source)

@@ -71,7 +71,9 @@ class State:
         if address.get_backend_name() not in ("postgresql", "postgres"):
             raise InvalidCall(f"{self.name}: state can be kept in PostgreSQL or SQLite only.")
         try:
-            self._engine = sa.create_engine(address.set(drivername="postgresql+psycopg"), pool_pre_ping=True)
+            self._engine = sa.create_engine(
+                address.set(drivername="postgresql+psycopg"), pool_pre_ping=True, pool_timeout=PATIENCE
+            )
         except ImportError:
             raise InvalidCall("State in PostgreSQL needs its driver: pip install 'driftkit[postgres]'") from None
         if not self._is_current():

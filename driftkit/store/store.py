@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from driftkit.spec import Project, Table
 from driftkit.store import catalog, leases, moving, upkeep
-from driftkit.store.files import Blobs
+from driftkit.store.files import Blobs, Bucket
 from driftkit.store.location import locate
 from driftkit.store.log import Log
 from driftkit.store.manifest import LINEAGE, Manifest, Segment
@@ -88,6 +88,9 @@ class Store(Log):
             yield store
             if store._committer:
                 store.refresh_views()
+            if isinstance(store._files, Bucket):
+                upkeep.trim_cache(store._state, store._files.cache, clock())
+                store._views.collect()
         finally:
             store._leases.close()
             store._state.close()
@@ -231,12 +234,16 @@ class Store(Log):
             table.id, lambda edit: edits.promote(edit, self._state, table, run_id, decision, teach, messages)
         )
 
-    def discard(self, run_id: str, decision: Decision, teach: Unteach | None = None) -> tuple[str, ...]:
-        """Drop a held run's rows and reject its pending heals, whose ids are returned."""
+    def discard(
+        self, run_id: str, decision: Decision, teach: Unteach | None = None, sparing: Collection[str] = ()
+    ) -> tuple[str, ...]:
+        """Drop a held run's rows and reject its pending heals, other than those spared. Gives the rejected ids."""
         from driftkit.store import edits
 
         table_id = self.run(run_id).table_id
-        return self._edits().apply(table_id, lambda edit: edits.discard(edit, self._state, run_id, decision, teach))
+        return self._edits().apply(
+            table_id, lambda edit: edits.discard(edit, self._state, run_id, decision, teach, sparing)
+        )
 
     def revoke(self, table: Table, heal_id: str, decision: Decision, teach: Teach | None = None) -> Revocation:
         """Withdraw an approved heal and all that was written under it."""

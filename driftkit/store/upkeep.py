@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 
 from driftkit.store import catalog
-from driftkit.store.files import Files
+from driftkit.store.files import Files, Folder
 from driftkit.store.schema import attachments, superseded, tables
 from driftkit.store.state import State
 
@@ -26,10 +26,19 @@ def collect(state: State, files: Files, table_id: str, now: datetime) -> None:
         named = entry.manifest.files()
         for table in (attachments, superseded):
             named.update(connection.scalars(sa.select(table.c.name).filter_by(table_id=table_id)))
-    left = set()
-    for file in files.under(entry.folder):
+    _delete_others(files, entry.folder, named, now)
+
+
+def trim_cache(state: State, cache: Folder, now: datetime) -> None:
+    """Drop this machine's copies of the files that the warehouse no longer has."""
+    with state.read() as connection:
+        named = {name for entry in catalog.entries(connection) for name in entry.manifest.files()}
+        for table in (attachments, superseded):
+            named.update(connection.scalars(sa.select(table.c.name)))
+    _delete_others(cache, "data", named, now)
+
+
+def _delete_others(files: Files, folder: str, named: set[str], now: datetime) -> None:
+    for file in files.under(folder):
         if file.name not in named and file.modified < now - GRACE:
             files.delete(file.name)
-        else:
-            left.add(file.name)
-    files.trim_cache(entry.folder, left)

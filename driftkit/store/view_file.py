@@ -5,6 +5,7 @@ import json
 import logging
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -98,7 +99,12 @@ class ViewFile:
         for other in self._folder.glob("*.json"):
             if other != stamp:
                 other.unlink()
-        log_export.collect(self._folder)
+        self.collect()
+
+    def collect(self) -> None:
+        # Another process may be deleting the same files.
+        with suppress(FileNotFoundError):
+            log_export.collect(self._folder)
 
     def _build(self, path: Path, wanted: Mapping[tuple[str, str], str]) -> bool:
         """Whether every view could be made. One with a damaged file raises that error, and the others still work."""

@@ -81,6 +81,12 @@ def test_discarding_a_run_leaves_a_heal_that_was_approved_meanwhile(house):
     assert house.store.heal("h").status == "approved"
 
 
+def test_a_discard_can_spare_a_heal(house):
+    run_id = house.hold(TABLE, [("a", 1)], ["wrong", "right"])
+    assert house.store.discard(run_id, house.decision(), sparing=["right"]) == ("wrong",)
+    assert house.store.heal("right").status == "pending"
+
+
 def test_of_two_people_deciding_at_once_one_is_refused_and_the_log_agrees(house):
     with house.open() as other, ThreadPoolExecutor(2) as pool:
         for number in range(4):

@@ -42,6 +42,20 @@ def test_superseded_and_unnamed_files_stay_a_day(house):
     assert house.history(TABLE) == [("a", 1, False), ("a", 2, False), ("a", 3, True)]
 
 
+def test_a_machine_that_only_reads_drops_its_copies_of_deleted_files(database, bucket, tmp_path):
+    writer, reader = (Warehouse(tmp_path / name, database, bucket) for name in ("writer", "reader"))
+    with writer.open() as writer.store, reader.open(read_only=True) as reader.store:
+        for number in range(3):
+            writer.land(TABLE, [("a", number)])
+            assert reader.present(TABLE) == [("a", number)]
+        writer.now = reader.now = writer.now + timedelta(days=2)
+        writer.store.compact(TABLE)
+        writer.now = reader.now = writer.now + timedelta(days=2)
+        writer.store.compact(TABLE)
+        assert len(list(reader.root.rglob("rows-*"))) == 3
+    assert len(list(reader.root.rglob("rows-*"))) == 1
+
+
 def test_many_small_runs_into_a_large_table_leave_few_files(local, monkeypatch):
     monkeypatch.setattr("driftkit.store.draft.SMALL_ROWS", 2)
     local.land(TABLE, [(f"k{number}", 0) for number in range(1000)])
