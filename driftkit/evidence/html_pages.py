@@ -12,7 +12,7 @@ from driftkit.document.visible import names
 from driftkit.errors import RunFailed
 from driftkit.evidence.data_pages import json_text
 from driftkit.evidence.markup import Writer, rows_after
-from driftkit.evidence.masks import mask, without_tokens, words_of
+from driftkit.evidence.masks import mask, words_of
 from driftkit.evidence.policy import LONGEST_MASK, MAX_ROWS, Declared, Policy
 from driftkit.spec import Selector
 
@@ -42,13 +42,13 @@ _CSS = re.compile(
 
 
 def redact_html(document: Document, policy: Policy, controls: Iterable[Selector]) -> str:
-    """`controls` are links, buttons and messages whose words stay, as a label's do."""
+    """`controls` are links and buttons whose words stay, as a label's do."""
     return "<!doctype html>\n" + _Redactor(document, policy, controls).write(document.root) + "\n"
 
 
 class _Redactor(Writer):
     def __init__(self, document: Document, policy: Policy, controls: Iterable[Selector]) -> None:
-        self._policy, self._base = policy, document.base_url
+        self._policy = policy
         rows = document.select(policy.selectors.rows) if policy.selectors.rows else []
         self._dropped = rows_after(rows, MAX_ROWS)
         self._readers: dict[int, list[Declared]] = defaultdict(list)
@@ -66,10 +66,14 @@ class _Redactor(Writer):
         self._repeated = {term for term, count in counts.items() if count > max(1, LABEL_SHARE * len(records))}
         self._headers = _inside([*_headers(document.root), *(at for each in controls for at in document.select(each))])
         self._terms = _inside(_terms(document.root))
-        self._texts = {node.mem_id: self._redact(node, tag) for event, node, tag in self.walk(document.root) if event == "text" and tag not in ("style", "script")}
+        self._texts = {
+            node.mem_id: self._redact(node, tag)
+            for event, node, tag in self.walk(document.root)
+            if event == "text" and tag not in ("style", "script")
+        }
 
     def skips(self, node: Node) -> bool:
-        return node.mem_id in self._dropped
+        return node.mem_id in self._dropped or node.tag == "base"  # the snapshot has its own base_url
 
     def text(self, node: Node) -> str:
         """Styles and scripts come last, because which names hold data depends on the text that was masked."""
@@ -105,8 +109,6 @@ class _Redactor(Writer):
             return self._style(value[:MAX_STYLE])
         if name == "charset":
             return "utf-8"
-        if node.tag == "base" and name == "href":
-            return policy.stand_ins.scrub(without_tokens(self._base))
         if policy.is_label(value) or (name in _LABELLING and node.mem_id in self._headers):
             return policy.label(value)
         return policy.echo(value)
@@ -139,9 +141,13 @@ class _Redactor(Writer):
         with_colon = text.rstrip().endswith((":", "：")) and _is_term(text)
         if in_record:
             known = self._policy.is_label(text)
-            return (known and (marked or with_colon)) or ((known or marked or with_colon) and _term(text) in self._repeated)
+            return (known and (marked or with_colon)) or (
+                (known or marked or with_colon) and _term(text) in self._repeated
+            )
         # "Ann Lee:" before a comment is no label.
-        names = [word for word in text.split() if word.istitle() and not self._policy.vocabulary.issuperset(words_of(word))]
+        names = [
+            word for word in text.split() if word.istitle() and not self._policy.vocabulary.issuperset(words_of(word))
+        ]
         return marked or self._policy.is_label(text) or (with_colon and len(names) < 2)
 
     def _stated(self, key: str, text: str) -> str:
@@ -179,7 +185,9 @@ def _headers(root: Node) -> Iterator[Node]:
     yield from root.css("[role=columnheader]")
     for table in root.css(_GRIDS):
         # A single cell across the table is a title, which is a heading and no header.
-        yield from (row for row in _top_of(table).header_rows if len(cells_of(row)) > 1 or row.css_first("[colspan]") is None)
+        yield from (
+            row for row in _top_of(table).header_rows if len(cells_of(row)) > 1 or row.css_first("[colspan]") is None
+        )
 
 
 def _terms(root: Node) -> Iterator[Node]:

@@ -133,7 +133,10 @@ class Policy:
         return {word for literal in self._literals if literal in text for word in words_of(literal)}
 
     def _fixed(self, field: Field, cells: Sequence[tuple[str, ...]]) -> frozenset[str]:
-        rules = [field.pattern, *(text for step in field.clean for text in (step.regex, step.split, *(step.replace or ())))]
+        rules = [
+            field.pattern,
+            *(text for step in field.clean for text in (step.regex, step.split, *(step.replace or ()))),
+        ]
         # Alternatives and optional parts are values; only what every text has is fixed.
         plain = [re.sub(r"\\.|\[.*?\]|\{.*?\}", " ", rule) for rule in rules if rule and "|" not in rule]
         fixed = set(words_of(" ".join(plain)))

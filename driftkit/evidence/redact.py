@@ -1,7 +1,10 @@
 """Turns a page into a snapshot that may be stored."""
 
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import unquote
 
 from driftkit.document import Document
 from driftkit.errors import LimitExceeded
@@ -16,6 +19,7 @@ from driftkit.spec import Table
 
 MAX_SNAPSHOT = 2 * 2**20
 """Characters, after redaction."""
+_ORIGIN = re.compile(r"(^.*?//[^/?#]*)")
 
 
 @dataclass(frozen=True)
@@ -27,29 +31,36 @@ class Redactor:
     heals: Sequence[Heal] = ()
     unresolved: Collection[str] = ()
     """Targets whose selector can't be trusted to read what was declared, so that what it reads is masked."""
+    doubted: Collection[str] = ()
+    """Targets that failed an assertion."""
     secrets: Collection[str] = ()
-    """Sensitive values that are known from elsewhere: from landed rows, or from the row that led to a page."""
+    """Sensitive values that are known from landed rows."""
+    sensitive_urls: bool = False
+    """Whether a page's address, and what led to it, may give a sensitive value away."""
 
     def snapshot(self, document: Document, layout: Layout) -> Snapshot:
         table, page = self.table, document.page
-        fields = {name: None if name in self.unresolved else layout.fields.get(name) for name in table.fields}
-        selectors = Selectors(None if ROWS in self.unresolved else layout.rows, fields)
-        if ROWS in self.unresolved:
-            selectors = Selectors(layout.rows, dict.fromkeys(fields))
+        fields = {name: None if {name, ROWS} & {*self.unresolved} else layout.fields.get(name) for name in table.fields}
+        selectors = Selectors(layout.rows, fields)
         replaced = self._replaced(selectors)
         losers = [other for found in layout.alternatives.values() for other in found]
         losers += [other for heal in self.heals for other in heal.alternatives]
         labels = [*map(layout.label, fields), *(layout.records.labels if layout.records else ())]
         labels += [each.label for each in (*self.heals, *losers)]
         sought = [each for heal in self.heals for each in (heal.old, heal.new) if each]
-        policy = Policy(table, selectors, self.key, replaced, filter(None, labels), [*sought, *(each.selector for each in losers)])
+        policy = Policy(
+            table, selectors, self.key, replaced, filter(None, labels), [*sought, *(each.selector for each in losers)]
+        )
 
         inputs = {spec.input: spec for spec in table.fields.values() if spec.input and spec.input in page.inputs}
         secret_inputs = {spec.input: spec for spec in table.fields.values() if spec.sensitive and spec.input in inputs}
         policy.stand_ins.hide([*self.secrets, *(page.inputs[name] for name in inputs if name in secret_inputs)])
+        policy.stand_ins.hide(page.inputs.values() if self.sensitive_urls else ())
         if document.kind == "html":
             controls = [heal.new for heal in self.heals if heal.target not in (ROWS, *fields)]
-            controls += [each.selector for each in (table.navigate.next, table.empty) if each and each.selector]
+            controls += [
+                each.selector for each in (table.navigate.next, table.navigate.load_more) if each and each.selector
+            ]
             body = redact_html(document, policy, controls)
         else:
             body = redact_data(document, policy)
@@ -57,11 +68,11 @@ class Redactor:
             raise LimitExceeded(f"a page is larger than {MAX_SNAPSHOT >> 20} MB when redacted, which is the limit")
 
         def address(url: str) -> str:
-            return policy.stand_ins.scrub(without_tokens(url))
+            return self._address(url, policy.stand_ins)
 
         def given(name: str) -> str:
             value, field = page.inputs[name], secret_inputs.get(name)
-            return policy.stand_ins.value(value, field) if field else address(value)
+            return policy.stand_ins.value(value, field) if field else policy.stand_ins.scrub(value)
 
         return Snapshot(
             url=address(page.url),
@@ -75,19 +86,33 @@ class Redactor:
             stand_ins=replaced,
         )
 
-    def scrubbed(self, texts: Iterable[str]) -> list[str]:
-        """Texts that aren't on a page, without tokens and secrets."""
+    def scrub(self, text: str) -> str:
+        """A value that isn't on a page, without tokens and secrets."""
+        return self._known.scrub(without_tokens(text))
+
+    def address(self, url: str) -> str:
+        return self._address(url, self._known)
+
+    @cached_property
+    def _known(self) -> StandIns:
         stand_ins = StandIns(self.key)
         stand_ins.hide(self.secrets)
-        return [stand_ins.scrub(without_tokens(text)) for text in texts]
+        return stand_ins
+
+    def _address(self, url: str, stand_ins: StandIns) -> str:
+        origin, rest = _ORIGIN.split(without_tokens(url), maxsplit=1)[-2:] if "//" in url else ("", url)
+        return origin + (stand_ins.text(unquote(rest)) if self.sensitive_urls else stand_ins.scrub(rest))
 
     def _replaced(self, selectors: Selectors) -> tuple[str, ...]:
-        """Where a sensitive field wasn't found, a field that was healed to a column of its type may be reading it."""
-        fields = self.table.fields
-        lost = {spec.type for name, spec in fields.items() if spec.sensitive and spec.on_page and not selectors.fields[name]}
-        healed = {heal.target for heal in self.heals}
+        """Where a sensitive field is lost or in doubt, another that has moved may be reading its values."""
+        fields, moved = self.table.fields, {*self.doubted, *(heal.target for heal in self.heals)}
+        lost = {
+            spec.type
+            for name, spec in fields.items()
+            if spec.sensitive and spec.on_page and (name in self.doubted or not selectors.fields[name])
+        }
         return tuple(
             name
             for name, spec in fields.items()
-            if spec.sensitive or (name in healed and lost and spec.type in {*lost, "string"})
+            if spec.sensitive or (name in moved and lost and spec.type in {*lost, "string"})
         )

@@ -9,8 +9,8 @@ from driftkit.evidence.masks import is_mask, mask
 from driftkit.heal import ROWS
 from driftkit.spec import Selector
 
-MASK_TAG = "driftkit-mask"
-MASK_COLOUR = (203, 208, 216)
+INK = "<driftkit-ink>"
+"""Opens the text under a mask."""
 TARGET_MARK = "data-driftkit-target"
 
 _ACTIVE = frozenset({"script", "meta", "link", "base", "iframe", "frame", "object", "embed", "animate", "set"})
@@ -25,8 +25,8 @@ _HEAD = f"""<!doctype html><meta charset="utf-8">
 :where(dt){{font-weight:600}} :where(img,svg){{max-width:48px;max-height:48px}}
 [{HIDDEN_MARK}]{{display:none!important}}
 [{TARGET_MARK}]{{outline:2px solid #e5484d!important;outline-offset:-1px}}
-{MASK_TAG}{{background:rgb{MASK_COLOUR}!important;color:transparent!important;text-shadow:none!important;
--webkit-text-fill-color:transparent!important;text-decoration:none!important}}
+*{{animation:none!important}} driftkit-mask{{background:#cbd0d8!important;border-radius:2px}}
+driftkit-ink{{opacity:0!important}}
 </style>"""
 
 
@@ -87,4 +87,4 @@ class _Painter(Shown):
     def text_markup(self, node: Node, parent: str) -> str:
         if parent in _TEXT_ONLY or not self.is_masked(node) or not self.text(node).strip():
             return super().text_markup(node, parent)
-        return f"<{MASK_TAG}>{escape(self.text(node))}</{MASK_TAG}>"
+        return f"<driftkit-mask>{INK}{escape(self.text(node))}</driftkit-ink></driftkit-mask>"

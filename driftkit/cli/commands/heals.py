@@ -1,0 +1,307 @@
+"""`heals`: the heal log and its evidence."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from dataclasses import asdict
+from datetime import UTC, datetime
+from enum import StrEnum
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from driftkit.cli.shell import (
+    COLOURS,
+    Format,
+    FormatOption,
+    ProjectDir,
+    Select,
+    TargetOption,
+    Why,
+    complain,
+    complete_table,
+    open_project,
+    open_store,
+    plural,
+    print_json,
+    print_listing,
+    print_table,
+    say,
+)
+from driftkit.display import printable
+from driftkit.errors import InvalidCall
+
+if TYPE_CHECKING:
+    from driftkit.evidence import Bundle, Exhibit
+    from driftkit.store import StoredHeal
+
+commands = typer.Typer(no_args_is_help=True, help="The heal log: look at heals, replay them, and undo them.")
+
+_LISTED = 50
+_EXAMPLES = 5
+_RUNGS = ("cached", "accessibility", "semantic", "structural", "visual")
+
+
+class Status(StrEnum):
+    pending = "pending"
+    approved = "approved"
+    discarded = "discarded"
+    revoked = "revoked"
+
+
+HealId = Annotated[str, typer.Argument(help="A heal, as `driftkit heals list` shows it.")]
+OfTable = Annotated[str | None, typer.Option("--table", autocompletion=complete_table, help="Only this table.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
+
+
+@commands.command("list")
+def list_(
+    table: OfTable = None,
+    status: Annotated[Status | None, typer.Option(help="Only heals with this status.")] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help=f"The most to list. Default: {_LISTED} as text, all as JSON.")
+    ] = None,
+    output: FormatOption = Format.text,
+    target: TargetOption = None,
+    project_dir: ProjectDir = None,
+) -> None:
+    """List heals, the latest first."""
+    project = open_project(project_dir)
+    limit = limit or (None if output is Format.json else _LISTED)
+    with open_store(project, target, read_only=True) as store:
+        heals = store.heals(table and project.table(table).id, status and status.value, limit=limit and limit + 1)
+    records = [_record(heal) for heal in heals[:limit]]
+    if output is Format.text:
+        records = [
+            {key: record[key] for key in _COLUMNS} | {"last_seen": str(record["last_seen"])[:10]} for record in records
+        ]
+    print_listing(records, output, "No heals.")
+    if output is Format.text and len(heals) > len(records):
+        say("There are more. Raise --limit, or narrow it with --table or --status.")
+
+
+_COLUMNS = ("heal_id", "last_seen", "table", "target", "status", "rung", "confidence", "new_selector")
+
+
+def _record(heal: StoredHeal) -> dict[str, object]:
+    event, decision = heal.event, heal.decision
+    return {
+        "heal_id": event.heal_id,
+        "table": heal.table_id,
+        "target": event.target,
+        "status": heal.status,
+        "rung": event.rung,
+        "confidence": round(event.confidence, 2),
+        "old_selector": event.old,
+        "new_selector": event.new,
+        "run_id": heal.run_id,
+        "runs": heal.runs,
+        "first_seen": heal.first_seen.isoformat(),
+        "last_seen": heal.last_seen.isoformat(),
+        "decision": decision and {"who": decision.who, "when": decision.when.isoformat(), "why": decision.why},
+    }
+
+
+@commands.command()
+def show(
+    heal_id: HealId,
+    diff: Annotated[bool, typer.Option("--diff", help="Also show how the page changed, word by word.")] = False,
+    output: FormatOption = Format.text,
+    target: TargetOption = None,
+    project_dir: ProjectDir = None,
+) -> None:
+    """Show a heal with its evidence."""
+    from driftkit.cli.dossier import print_assertions, print_heal
+    from driftkit.pipeline.report import AssertionReport
+    from driftkit.review import heal_of, report_of
+    from driftkit.review.replay import evidence_of
+
+    with open_store(open_project(project_dir), target, read_only=True) as store:
+        stored = store.heal(heal_id)
+        assertions = report_of(store.run(stored.run_id)).assertions.get(stored.event.target, ())
+        bundle, exhibit = evidence_of(store, heal_id) or (None, None)
+    if output is Format.json:
+        print_json(_record(stored) | {"evidence": exhibit and exhibit.model_dump(mode="json")})
+        return
+    say(f"{stored.table_id}  heal {heal_id}  {stored.status}", COLOURS.get(stored.status), bold=True)
+    say(f"First seen {stored.first_seen:%Y-%m-%d %H:%M} UTC, last in run {stored.run_id} ({stored.runs:,} in all).")
+    if decision := stored.decision:
+        say(f"Decided by {decision.who} at {decision.when:%Y-%m-%d %H:%M} UTC. {decision.why}".rstrip())
+    say()
+    print_heal(heal_of(stored))
+    print_assertions([AssertionReport(**each.model_dump()) for each in exhibit.assertions] if exhibit else assertions)
+    if bundle and exhibit:
+        _print_evidence(bundle, exhibit, diff)
+    else:
+        say("\nIts pages and witnesses have expired, or were never kept.")
+
+
+def _print_evidence(bundle: Bundle, exhibit: Exhibit, diff: bool) -> None:
+    from driftkit.evidence import dom_diff
+
+    if exhibit.witnesses:
+        rows = [(each.key, each.before, each.now, "" if each.same else "differs") for each in exhibit.witnesses]
+        print_table(["known row", "landed before", "read now", ""], rows, indent="    ")
+    say()
+    before, after = bundle.sides(exhibit)
+    for side, page in (("before", before), ("after", after)):
+        if page:
+            say(f"{side:<7} {page.fetched_at:%Y-%m-%d %H:%M} UTC  {page.url}")
+    for note in bundle.notes:
+        say(note, "yellow")
+    if before and after and diff:
+        marks = {"removed": ("[-", "-]", "red"), "added": ("{+", "+}", "green")}
+        for piece in dom_diff(before, after):
+            opening, closing, colour = marks.get(piece.kind, ("", "", None))
+            words = piece.text.lstrip()
+            space = piece.text.removesuffix(words)
+            typer.secho(printable(f"{space}{opening}{words}{closing}"), fg=colour, nl=False)
+        say()
+    elif before and after:
+        say("Add --diff to see how the page changed, or look at both in `driftkit review serve`.")
+
+
+@commands.command()
+def replay(
+    heal_id: HealId, output: FormatOption = Format.text, target: TargetOption = None, project_dir: ProjectDir = None
+) -> None:
+    """Heal the saved pages again, offline. Exits with 1 if the healer no longer reads the same values."""
+    from driftkit.review.replay import replay
+
+    project = open_project(project_dir)
+    with open_store(project, target, read_only=True) as store:
+        result = replay(project, store, heal_id)
+    heal, failed = result.heal, result.verdict in ("different", "unresolved")
+    if output is Format.json:
+        print_json(asdict(result) | {"heal": heal.model_dump(mode="json"), "found": result.found and str(result.found)})
+    else:
+        say(f"{heal.target}: {result.detail}.", "red" if failed else "green", bold=True)
+        pairs = list(zip_longest(result.old_values, result.new_values, fillvalue=""))[:_EXAMPLES]
+        rows = [[value or "(nothing)" for value in pair] for pair in pairs]
+        print_table([f"old: {heal.old or 'none'}", f"new: {heal.new}"], rows, indent="  ")
+    raise typer.Exit(int(failed))
+
+
+@commands.command()
+def stats(
+    table: OfTable = None,
+    output: FormatOption = Format.text,
+    target: TargetOption = None,
+    project_dir: ProjectDir = None,
+) -> None:
+    """Show each rung's share of the heals, what became of them, and what was asked of a model."""
+    project = open_project(project_dir)
+    table_id = table and project.table(table).id
+    with open_store(project, target, read_only=True) as store:
+        counts, reports = store.heal_counts(table_id), [json.loads(run.report) for run in store.runs(table_id)]
+    total, of_rung = sum(counts.values()), Counter[str]()
+    for (rung, _), count in counts.items():
+        of_rung[rung] += count
+    rungs: list[dict[str, object]] = [
+        {"rung": rung, "heals": of_rung[rung], "share": round(of_rung[rung] / (total or 1), 3)}
+        | {status.value: counts.get((rung, status.value), 0) for status in Status}
+        for rung in _RUNGS
+    ]
+    calls, tokens = (sum(report.get(key, 0) for report in reports) for key in ("model_calls", "model_tokens"))
+    targets = (each for report in reports for key in ("fields", "targets") for each in report.get(key, {}).values())
+    reused = sum(each["rung"] == "cached" for each in targets)
+    if output is Format.json:
+        print_json(
+            {
+                "heals": total,
+                "runs": len(reports),
+                "rungs": rungs,
+                "reused": reused,
+                "model_calls": calls,
+                "model_tokens": tokens,
+            }
+        )
+        return
+    print_listing([each | {"share": f"{each['share']:4.0%}"} for each in rungs], output, "")
+    say(f"\n{plural(total, 'heal')} in {plural(len(reports), 'run')}.")
+    say(f"Approved heals were used again {plural(reused, 'time')}.")
+    say(f"Models were called {plural(calls, 'time')}, with {plural(tokens, 'token')}.")
+
+
+@commands.command()
+def revoke(heal_id: HealId, why: Why = "", target: TargetOption = None, project_dir: ProjectDir = None) -> None:
+    """Withdraw an approved heal, and every row version that was written under it."""
+    from driftkit import review
+
+    project = open_project(project_dir)
+    with open_store(project, target) as store:
+        undone, stored = review.revoke(project, store, heal_id, why), store.heal(heal_id)
+    event = stored.event
+    say(f"Revoked heal {heal_id}: {stored.table_id}.{event.target} is no longer read with {event.new}.", "green")
+    say(f"  {plural(undone.versions, 'row version')} from {plural(len(undone.run_ids), 'run')} withdrawn")
+    say(f"  {plural(undone.restored, 'row')} back at an earlier version")
+    say(f"  {plural(undone.removed, 'row')} removed, having only been read under it")
+    table = project.tables[stored.table_id]
+    declared = table.fields.get(event.target, table.rows)
+    if declared and str(declared.selector) == event.new:
+        say(f"{project.where(table.source).file} still has this selector. Correct it before the next build.", "yellow")
+
+
+@commands.command()
+def apply(
+    select: Select = None, dry_run: DryRun = False, target: TargetOption = None, project_dir: ProjectDir = None
+) -> None:
+    """Write approved selectors into the sources' YAML, keeping its comments and layout."""
+    from driftkit import spec
+    from driftkit.change.apply import edits, waiting
+    from driftkit.change.snapshots import folder_of
+
+    project = open_project(project_dir)
+    with open_store(project, target, read_only=True) as store:
+        selectors = [
+            each for name in spec.select(project, select or (), ()) for each in waiting(project.tables[name], store)
+        ]
+    changes, refusals = edits(project, selectors)
+    for edit in changes:
+        for line in edit.diff.split("\n"):
+            say(line, {"+": "green", "-": "red"}.get(line[:1]))
+        if not dry_run:
+            edit.write(project)
+    for refusal in refusals:
+        complain(refusal)
+    if not selectors:
+        say("The YAML already has every approved selector.")
+    elif changes:
+        written = plural(len(selectors) - len(refusals), "selector")
+        say(f"\n{'Would write' if dry_run else 'Wrote'} {written} into {', '.join(edit.file for edit in changes)}.")
+        tables = dict.fromkeys(each.table.id for each in selectors)
+        if stale := [name for name in tables if folder_of(project.root, name).is_dir()]:
+            say(f"If their snapshots are of the old layout, renew them: driftkit snapshot -s {' -s '.join(stale)}")
+    raise typer.Exit(int(bool(refusals)))
+
+
+@commands.command()
+def prune(
+    older_than: Annotated[str | None, typer.Option(help="An age, such as 30d. Default: `evidence.retention`.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Delete all evidence, whatever its age.")] = False,
+    dry_run: DryRun = False,
+    target: TargetOption = None,
+    project_dir: ProjectDir = None,
+) -> None:
+    """Delete evidence that has expired. The heal log stays."""
+    from pydantic import TypeAdapter, ValidationError
+
+    from driftkit.evidence import Archive
+    from driftkit.spec.base import Duration
+
+    project = open_project(project_dir)
+    try:
+        age = TypeAdapter(Duration).validate_python(older_than) if older_than else project.settings.evidence.retention
+    except ValidationError:
+        raise InvalidCall(f"--older-than {older_than} is not an age. Write it like 30d or 12h.") from None
+    with open_store(project, target) as store:
+        pruned = Archive(store.blobs).prune(
+            datetime.max.replace(tzinfo=UTC) if everything else datetime.now(UTC) - age, dry_run
+        )
+    say(f"{'Would delete' if dry_run else 'Deleted'} {plural(pruned.files, 'file')}, {pruned.size / 1000:,.0f} kB.")
+
+
+def register(app: typer.Typer) -> None:
+    app.add_typer(commands, name="heals", rich_help_panel="Review")

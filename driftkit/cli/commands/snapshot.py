@@ -1,0 +1,136 @@
+"""`snapshot` and `test`: saved pages as offline tests of the YAML."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from driftkit.cli.shell import (
+    Exclude,
+    ProjectDir,
+    Select,
+    TargetOption,
+    Vars,
+    complain,
+    open_project,
+    open_store,
+    plural,
+    print_table,
+    say,
+)
+from driftkit.errors import DriftkitError, InvalidCall
+
+if TYPE_CHECKING:
+    from driftkit.change.snapshot_tests import Result
+    from driftkit.spec import Table
+
+_SHOWN = 3  # differences for each field
+
+
+def snapshot(
+    select: Select = None,
+    exclude: Exclude = None,
+    pages: Annotated[int, typer.Option(min=1, help="How many pages of each table to save.")] = 1,
+    vars: Vars = None,
+    target: TargetOption = None,
+    project_dir: ProjectDir = None,
+) -> None:
+    """Save each table's first page, redacted, with the rows that `driftkit test` then expects."""
+    from driftkit import spec
+    from driftkit.change.snapshot_tests import check, take
+
+    project, failed = open_project(project_dir, vars), False
+    with open_store(project, target, read_only=True) as store:
+        for table in map(project.table, spec.select(project, select or (), exclude or ())):
+            try:
+                saved = take(project, table, store, pages)
+            except DriftkitError as error:
+                complain(str(error))
+                failed = True
+                continue
+            for page in saved:
+                say(f"Saved {page.name} with {plural(len(page.rows), 'row')}.")
+            if any(check(project, table, page).differences for page in saved):
+                say(f"  It was read with approved heals. Run `driftkit heals apply -s {table.id}`.", "yellow")
+    if not failed:
+        say("They hold the values of every field that isn't `sensitive`. Read them before you commit them.")
+    raise typer.Exit(int(failed))
+
+
+def test(
+    select: Select = None,
+    exclude: Exclude = None,
+    update: Annotated[
+        bool, typer.Option("--update", help="Expect what the YAML reads now from the same pages.")
+    ] = False,
+    vars: Vars = None,
+    project_dir: ProjectDir = None,
+) -> None:
+    """Read the saved pages as the YAML says, and compare the rows. It needs no network, secrets or warehouse."""
+    from driftkit import spec
+    from driftkit.change.snapshot_tests import accept, check
+    from driftkit.change.snapshots import FOLDER, saved_pages
+
+    project = open_project(project_dir, vars)
+    counts: Counter[str] = Counter()
+    untested = []
+    for table in map(project.table, spec.select(project, select or (), exclude or ())):
+        if not (pages := list(saved_pages(project.root, table.id))):
+            untested.append(table.id)
+        for saved in pages:
+            try:
+                result = check(project, table, saved)
+                if result.differences and update:
+                    accept(project, table, result)
+            except DriftkitError as error:
+                say(f"FAIL  {saved.name}\n  {error}", "red")
+                counts["failed"] += 1
+                continue
+            if not result.differences:
+                say(f"pass  {saved.name}  {plural(len(result.rows), 'row')}", "green")
+            else:
+                say(f"{'updated' if update else 'FAIL'}  {saved.name}", "yellow" if update else "red")
+                _print_differences(result)
+                if not update:
+                    _advise(table, result)
+            counts["passed" if not result.differences else "updated" if update else "failed"] += 1
+    if untested:
+        say(f"No snapshot of {', '.join(untested)}. Save one with `driftkit snapshot`.", "yellow")
+    if counts:
+        say(", ".join(f"{count} {outcome}" for outcome, count in counts.items()), bold=True)
+    strays = [path.name for path in (project.root / FOLDER).glob("*/") if path.name not in project.tables]
+    if strays and not select:
+        raise InvalidCall(f"{FOLDER}/{strays[0]} belongs to no table, so nothing tests it. Rename or delete it.")
+    raise typer.Exit(int(counts["failed"] > 0))
+
+
+def _print_differences(result: Result) -> None:
+    seen: Counter[str] = Counter()
+    rows = []
+    for each in result.differences:
+        seen[each.field] += 1
+        if seen[each.field] <= _SHOWN:
+            rows.append((each.row, each.field or "(whole row)", each.expected, each.read))
+    print_table(["row", "field", "expected", "read"], rows, indent="  ")
+    if more := len(result.differences) - len(rows):
+        say(f"  and {more:,} more")
+
+
+def _advise(table: Table, result: Result) -> None:
+    again, now = f"`driftkit snapshot -s {table.id}`", result.saved.selectors(table)
+    then = result.saved.snapshot
+    for name in result.changed:
+        say(f"  {name} was saved under {then.selector(name)}; the YAML has {now.fields.get(name, now.rows)}")
+    if result.hidden or not result.rows:
+        say(f"  The page is from another layout, or redaction hid what is now read. If the YAML is right, run {again}.")
+    elif result.changed:
+        say(f"  If the portal has changed, run {again}. If the saved selector was wrong, run `driftkit test --update`.")
+    else:
+        say("  If this is what you meant, run `driftkit test --update`.")
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel="Pull requests")(snapshot)
+    app.command(rich_help_panel="Pull requests")(test)

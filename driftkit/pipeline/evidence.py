@@ -1,0 +1,247 @@
+"""Keeps a run's evidence: a bundle if anything was in question, and pages of each layout for a later "before"."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+
+from driftkit.display import MASK, cell
+from driftkit.document import Document
+from driftkit.errors import DriftkitError, LimitExceeded
+from driftkit.evidence import Archive, Assertion, Bundle, DamagedEvidence, Exhibit, Snapshot, Witness
+from driftkit.evidence.policy import MAX_ROWS
+from driftkit.evidence.redact import Redactor
+from driftkit.extract import Format, Selectors, convert, read
+from driftkit.heal import Heal, Layout
+from driftkit.heal.model import digest
+from driftkit.pipeline.assess import Assessment
+from driftkit.pipeline.batches import Batcher, assemble
+from driftkit.pipeline.reader import Reader
+from driftkit.pipeline.report import RunReport
+from driftkit.pipeline.witnesses import COMPARED_ROWS, examples, has_sensitive_urls, witnesses
+from driftkit.spec import Project, Table
+from driftkit.store import Store
+
+# One page of a list has many rows to go by. A one-row page needs others beside it to tell labels from values.
+ONE_ROW_PAGES = 3
+MAX_PAGES = 6  # of one run, over all its layouts
+
+
+def keep_evidence(
+    project: Project, store: Store, reader: Reader, outcome: Assessment, report: RunReport, now: datetime
+) -> tuple[str, ...]:
+    """Never raises: what went wrong comes back as a note for the report."""
+    try:
+        _Keeper(project, Archive(store.blobs), reader, outcome).keep(report, now)
+    except Exception as error:  # the run is committed, and stands whatever happens here
+        # Only driftkit's own messages are sure not to quote a page.
+        return (f"no evidence was kept: {error if isinstance(error, DriftkitError) else type(error).__name__}",)
+    return ()
+
+
+def typed_rows(
+    document: Document, table: Table, selectors: Selectors, formats: Mapping[str, Format], root: Path | None
+) -> pa.Table:
+    """What these selectors read on one page, with no healing."""
+    batcher = Batcher(table)
+    batcher.add(document.page, text=read(document, table, selectors))
+    return convert(assemble(table, [batcher.finish()], {}), table, formats, root=root).rows
+
+
+class _Keeper:
+    def __init__(self, project: Project, archive: Archive, reader: Reader, outcome: Assessment) -> None:
+        self._project, self._archive, self._reader, self._outcome = project, archive, reader, outcome
+        self._table = reader.table
+        self._masking = digest(sorted(name for name, spec in self._table.fields.items() if spec.sensitive))
+        self._snapshots: dict[Document, Snapshot | None] = {}
+        self._notes: dict[str, None] = {}
+        judged = outcome.verdict.assertions
+        self._doubted = [name for name in self._table.fields if any(a.passed is False for a in judged.get(name, ()))]
+
+    def keep(self, report: RunReport, now: datetime) -> None:
+        kept = self._archive.layouts(self._table.id)
+        if self._outcome.heals or self._outcome.unresolved or self._doubted:
+            self._archive.save(self._bundle(report.run_id, now))
+        if self._outcome.unresolved or (self._doubted and report.status != "landed"):
+            return
+        # Renewed at half their life, so that a redesign never meets pages that have just expired.
+        renew = now - self._project.settings.evidence.retention / 2
+        due = {name for name, at in kept.items() if at < renew and report.status == "landed"}
+        for name, samples in self._by_layout.items():
+            if name not in kept or name in due:
+                self._archive.save_layout(self._table.id, name, self._redacted(samples))
+        if not self._by_layout and report.unchanged_pages == report.pages:  # the portal still shows those pages
+            for name in due & {self._name(layout) for layout in self._reader.memory.targets.layouts[:1]}:
+                self._archive.save_layout(self._table.id, name, self._archive.layout(self._table.id, name))
+        for name in kept:
+            if not name.startswith(self._masking):  # they may show a field that has since become sensitive
+                self._archive.delete_layout(self._table.id, name)
+
+    def _name(self, layout: Layout) -> str:
+        """Not the layout's id, which changes as memory learns what its pages can hold."""
+        labels = layout.records.labels if layout.records and layout.records.headed else ()
+        return f"{self._masking}-{digest(layout.rows, sorted(map(str, layout.fields.values())), labels)}"
+
+    @cached_property
+    def _by_layout(self) -> dict[str, list[tuple[Document, Layout]]]:
+        """A few pages of each layout. Those that a heal was found on, or a target was lost on, come first."""
+        urls = {heal.url for heal in self._outcome.heals}
+        groups: dict[str, list[tuple[Document, Layout]]] = {}
+        for sample in sorted(self._reader.samples, key=lambda each: not (each[0].url in urls or each[1].unresolved)):
+            groups.setdefault(self._name(sample[1]), []).append(sample)
+        return {name: samples[: 1 if self._table.rows else ONE_ROW_PAGES] for name, samples in groups.items()}
+
+    @cached_property
+    def _shown(self) -> list[tuple[Document, Layout]]:
+        return [sample for samples in self._by_layout.values() for sample in samples][:MAX_PAGES]
+
+    @cached_property
+    def _known(self) -> pa.Table:
+        """The landed rows that have the keys of the rows on the shown pages, or else their addresses."""
+        table, rows, urls = self._table, self._outcome.rows, [document.url for document, _ in self._shown]
+        first = [rows.filter(rows["_url"].to_numpy() == url).slice(0, MAX_ROWS) for url in urls]
+        keyed = first and table.key and set(table.key) <= set(rows.column_names)
+        known = self._reader.past.with_keys(pa.concat_tables(first).select(table.key)) if keyed else pa.table({})
+        return (known if known.num_rows else self._reader.past.at_urls(urls)).slice(0, MAX_ROWS * len(urls))
+
+    @cached_property
+    def _redactor(self) -> Redactor:
+        outcome, secrets = self._outcome, []
+        if outcome.heals or outcome.unresolved or self._doubted:
+            for name in self._known.column_names:
+                if name in self._table.fields and self._table.fields[name].sensitive:
+                    secrets += [cell(each) for value in self._known[name].to_pylist() for each in _items(value)]
+        sensitive_urls = has_sensitive_urls(self._project, self._table)
+        return Redactor(
+            self._table, self._archive.key(), outcome.heals, outcome.unresolved, self._doubted, secrets, sensitive_urls
+        )
+
+    def _redacted(self, samples: Sequence[tuple[Document, Layout]]) -> list[Snapshot]:
+        for document, layout in samples:
+            if document not in self._snapshots:
+                try:
+                    self._snapshots[document] = self._redactor.snapshot(document, layout)
+                except LimitExceeded as error:
+                    self._snapshots[document] = None
+                    self._notes[f"Not every page was kept: {error}."] = None
+        return [snapshot for document, _ in samples if (snapshot := self._snapshots[document])]
+
+    def _bundle(self, run_id: str, now: datetime) -> Bundle:
+        after = self._redacted(self._shown)
+        shown = [(document, layout) for document, layout in self._shown if self._snapshots[document]]
+        before = self._before()
+        if not before and self._reader.memory.targets.layouts:
+            self._notes["No page of the earlier layout was at hand."] = None
+        return Bundle(
+            table=self._table.id,
+            run_id=run_id,
+            at=now,
+            exhibits=tuple(self._exhibits(shown, {name for page in after for name in page.stand_ins})),
+            before=before,
+            after=tuple(after),
+            landed=self._landed(list(zip(shown, after, strict=True))),
+            barred=self._reader.memory.targets.barred,
+            notes=tuple(self._notes),
+        )
+
+    def _before(self) -> tuple[Snapshot, ...]:
+        for layout in self._reader.memory.targets.layouts:
+            with suppress(DamagedEvidence):
+                if pages := self._archive.layout(self._table.id, self._name(layout)):
+                    return pages
+        return ()
+
+    def _exhibits(self, shown: Sequence[tuple[Document, Layout]], replaced: set[str]) -> Iterator[Exhibit]:
+        outcome, table, redactor = self._outcome, self._table, self._redactor
+        healed = {heal.target for heal in outcome.heals}
+        subjects: list[tuple[str, Heal | None]] = [(heal.target, heal) for heal in outcome.heals]
+        subjects += [
+            (name, None) for name in {**outcome.unresolved, **dict.fromkeys(self._doubted)} if name not in healed
+        ]
+        compared = [name for name, _ in subjects if name in table.fields and name not in outcome.unresolved]
+        found = witnesses(self._project, self._reader.past, table, outcome.rows.slice(0, COMPARED_ROWS), compared)
+
+        def witness(each: Witness, target: str) -> Witness:
+            # What a doubted field reads may be another column, which nobody declared.
+            hidden = target in replaced or (target in self._doubted and not each.same)
+            now = each.now and (MASK if hidden else redactor.scrub(each.now))
+            return Witness(key=redactor.scrub(each.key), before=redactor.scrub(each.before), now=now, same=each.same)
+
+        for target, heal in subjects:
+            pages = [
+                place
+                for place, (_, layout) in enumerate(shown)
+                if (heal.id in layout.heal_ids if heal else target in layout.unresolved)
+            ]
+            page = next(iter(pages), 0 if shown else None)
+            declared = table.fields.get(target, table.rows)
+            remembered = (layout.selector(target) for layout in self._reader.memory.targets.layouts)
+            offered = shown[page][1].alternatives.get(target, ()) if page is not None else ()
+            yield Exhibit(
+                target=target,
+                cause=heal.cause if heal else outcome.unresolved.get(target, "an assertion failed"),
+                old=heal.old if heal else next(filter(None, remembered), declared and declared.selector),
+                heal=heal and heal.model_copy(update={"url": redactor.address(heal.url)}),
+                unresolved=target in outcome.unresolved,
+                alternatives=heal.alternatives if heal else offered,
+                assertions=tuple(
+                    Assertion(name=each.name, passed=each.passed, detail=each.detail)
+                    for each in outcome.verdict.assertions.get(target, ())
+                ),
+                witnesses=tuple(witness(each, target) for each in examples(found.get(target, ()))),
+                page=page,
+            )
+
+    def _landed(
+        self, pages: Sequence[tuple[tuple[Document, Layout], Snapshot]]
+    ) -> dict[str, list[str | list[str | None] | None]]:
+        """The known rows, with each value as the redacted pages have it."""
+        table, known, redactor = self._table, self._known, self._redactor
+        if not (known.num_rows and pages):
+            return {}
+        names = [name for name in (*table.fields, "_url", "_position") if name in known.column_names]
+        counterparts: dict[tuple[str, str], str | list[str | None] | None] = {}
+        for (document, _), snapshot in pages:
+            real, redacted = (
+                _as_text(
+                    typed_rows(each, table, snapshot.selectors, self._outcome.lesson.formats, self._project.root).slice(
+                        0, MAX_ROWS
+                    ),
+                    names,
+                )
+                for each in (document, snapshot.document())
+            )
+            for name in names:
+                counterparts |= {
+                    (name, repr(old)): new for old, new in zip(real[name], redacted[name], strict=False) if old
+                }
+
+        def counterpart(name: str, value: str | list[str | None] | None) -> str | list[str | None] | None:
+            field = table.fields.get(name)
+            if value is None or (name, repr(value)) in counterparts:
+                return value and counterparts[name, repr(value)]
+            if field and field.sensitive:
+                return None
+            if name == "_url":
+                return redactor.address(str(value))
+            if field is None or field.type not in ("string", "url"):
+                return value
+            return (
+                redactor.scrub(value) if isinstance(value, str) else [each and redactor.scrub(each) for each in value]
+            )
+
+        return {name: [counterpart(name, value) for value in values] for name, values in _as_text(known, names).items()}
+
+
+def _items(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
+
+
+def _as_text(rows: pa.Table, names: Sequence[str]) -> dict[str, list[str | list[str | None] | None]]:
+    return {
+        name: rows[name].cast(pa.list_(pa.string()) if pa.types.is_list(rows[name].type) else pa.string()).to_pylist()
+        for name in names
+    }
