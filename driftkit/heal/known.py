@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from driftkit.document import Document
-from driftkit.extract import PageText, read
+from driftkit.extract import PageText, Selectors, read
 from driftkit.heal import onerow
 from driftkit.heal.layout import Layout
 from driftkit.heal.lists.drift import fits
@@ -11,20 +11,25 @@ from driftkit.spec import Table
 
 
 def read_known(document: Document, table: Table, layouts: Iterable[Layout]) -> tuple[Layout, PageText] | None:
-    """The first layout that fits the page, with what it reads. Those with unresolved targets are tried last."""
-    reads: list[tuple[Layout, PageText]] = []
-    for layout in sorted(layouts, key=lambda layout: len(layout.unresolved)):
+    """The layout that fits the page, with what it reads. Of several, the first that finds the most fields."""
+    reads: list[tuple[Selectors, PageText]] = []
+    best: tuple[Layout, PageText] | None = None
+    most = -1
+    for layout in layouts:
         if not any(layout.fields.values()) or not _covers(layout, table):
             continue
-        found = next(
-            (known for other, known in reads if (other.rows, other.fields) == (layout.rows, layout.fields)), None
-        )
+        found = next((known for selectors, known in reads if selectors == layout.selectors), None)
         if found is None:
             found = read(document, table, layout.selectors)
-            reads.append((layout, found))
-        if (table.rows is None or fits(document, table, layout, found)) and _traces_fit(document, table, layout, found):
-            return layout, found
-    return None
+            reads.append((layout.selectors, found))
+        filled = sum(any(found.columns[name]) for name in layout.fields)
+        if filled <= most or (layout.records and not fits(document, table, layout, found)):
+            continue
+        if _traces_fit(document, table, layout, found):
+            best, most = (layout, found), filled
+            if filled == len(layout.fields):
+                break
+    return best
 
 
 def _covers(layout: Layout, table: Table) -> bool:

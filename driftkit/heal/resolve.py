@@ -17,10 +17,12 @@ from driftkit.heal.memory import approved_layouts, current_layouts, targets_of, 
 from driftkit.heal.model import ROWS, Alternative, Heal, heal_id
 from driftkit.heal.onerow.model import Asked, Finding
 from driftkit.heal.past import Past
-from driftkit.spec import Selector, Table
+from driftkit.spec import Selector, Table, Target
 
 Chooser = Callable[[str, Sequence[Alternative], Document], int | None]
 """Rung 5: given a target's name, its candidates and the page, the index of the right one, or None."""
+
+_EVERY_LINE = Target(json="[*]")
 
 CHOSEN = 0.5  # the confidence in a model's choice among candidates that the evidence couldn't tell apart
 
@@ -40,6 +42,8 @@ def resolve(
     `pinned` holds a reviewer's choices. `choose` is asked only about targets that nothing else settles. `seen` are
     the layouts of this run's earlier pages, which are all that a first run has to compare with.
     """
+    if table.rows is None and documents and documents[0].kind in ("csv", "xlsx"):
+        table = table.model_copy(update={"rows": _EVERY_LINE})
     resolver = _Resolver(documents, table, memory, past, locale_formats or {}, pinned or {}, choose, list(seen))
     by_document = resolver.run()
     layouts = {layout.id: layout for layout in by_document}

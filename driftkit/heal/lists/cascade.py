@@ -208,7 +208,8 @@ class _Search:
     def _holds_fields(self, solution: Solution) -> bool:
         fields = self.brief.fields
         required = sum(not spec.nullable for spec in fields.values())
-        return solution.found > 0 and 2 * solution.found >= min(required, len(fields))
+        # On a first run a person looks at the result anyway, and is better served by some fields than by none.
+        return solution.found > 0 and (2 if self.brief.records else 5) * solution.found >= required
 
     @staticmethod
     def _quality(solution: Solution) -> float:

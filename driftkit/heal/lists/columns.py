@@ -6,9 +6,10 @@ Each candidate is drafted as a selector and read like any field, so whatever win
 import re
 from collections.abc import Iterable
 
-from driftkit.document import Node, children, hides, text
+from driftkit.document import Node, children, hides, text, twins_of
 from driftkit.document.visible import UNRENDERED
 from driftkit.heal.lists.labels import leading_label, spaced
+from driftkit.heal.lists.rows import trailing
 from driftkit.heal.lists.sheet import Column, Sheet
 from driftkit.heal.selectors import is_generated
 from driftkit.spec import Selector
@@ -16,7 +17,6 @@ from driftkit.spec import Selector
 DRAFTED_ROWS = 8  # records of different builds that selectors are drafted from
 MOST_DRAFTS = 400
 MOST_ELEMENTS = 300  # in one record
-MOST_TRAILING = 3  # siblings after a record that may belong to it
 MOST_CLASSES = 3  # of one element
 
 _PLAIN = re.compile(r"-?[A-Za-z_][\w-]*", re.ASCII)
@@ -34,13 +34,24 @@ def candidates(sheet: Sheet, attributes: Iterable[str], many: bool, first: Itera
         column = sheet.column(selector, many)
         if not any(node is not None for node in column.nodes):
             continue
+        if _is_one_record_s(column):
+            continue
         # Equal values under two headers are two columns; so are empty ones.
         label = column.fingerprint.label if sheet.headed and column.attribute is None else None
-        kept = pooled.setdefault((tuple(map(tuple, column.texts)) if many else tuple(column.texts), label), column)
+        kept = pooled.setdefault(
+            (tuple(map(tuple, column.texts)) if many else tuple(column.texts), label, column.fingerprint.mixed), column
+        )
         if kept is not column and selector not in kept.others:
             kept.others.append(selector)
     labels = set(sheet.fingerprint.labels)
     return [column for column in pooled.values() if not _is_label(column, labels)]
+
+
+def _is_one_record_s(column: Column) -> bool:
+    """Whether a selector names an element by its record's number, as in `[headers="row-41 paid"]`."""
+    matches = sum(node is not None for node in column.nodes)
+    is_numbered = not column.is_positional and any(map(str.isdigit, column.selector.text))
+    return is_numbered and matches <= len(column.sheet.pages) < len(column.nodes) / 2
 
 
 def _is_label(column: Column, labels: set[str]) -> bool:
@@ -75,18 +86,18 @@ class _Drafter:
                 if not children(node) or self.many:
                     self.named[document.selector_for(node, row)] = None
             return
-        self._offer(row, [], [":scope"], whole=not children(row))
+        self._offer(row, [], [":scope"])
         self._budget = MOST_ELEMENTS
         self._descend(row, place, ":scope", [])
-        records = {other.mem_id for other in self.sheet.pages[self.sheet.documents.index(document)][1]}
-        path, sibling = "", row.next
-        while sibling is not None and sibling.mem_id not in records and path.count("+") < MOST_TRAILING:
-            if sibling.is_element_node:
-                path += f" + {_tag(sibling)}"
-                if not hides(sibling) and text(sibling):
-                    self._offer(sibling, [], [path.strip()], whole=True)
-                    self._descend(sibling, place, path.strip(), [], prefix=f"{path.strip()} ")
-            sibling = sibling.next
+        for twin in twins_of(row):
+            self._descend(twin, place, ":scope", [])
+        rows = self.sheet.labels[place].rows
+        path = ""
+        for sibling in trailing(row, rows, {other.mem_id for other in rows}):
+            path = f"{path} + {_tag(sibling)}".strip()
+            if not hides(sibling) and text(sibling):
+                self._offer(sibling, [], [path])
+                self._descend(sibling, place, path, [], prefix=f"{path} ")
 
     def _descend(self, parent: Node, place: int, path: str, anchors: list[str], prefix: str = "") -> None:
         """Draft for each child. `anchors` are selectors of the nearest named ancestors and of the cell."""
@@ -114,7 +125,7 @@ class _Drafter:
             if self.is_ragged and path == ":scope":
                 back = f":nth-last-child({len(inside) - index + 1})"
                 placed += [f":scope > {tag}{back}", f":scope > {tag}:nth-child({index}){back}"]
-            self._offer(node, names, placed, whole=True)
+            self._offer(node, names, placed)
             nearest = names[:1] or ([own] if path == ":scope" else [])
             self._descend(node, place, own, (nearest + anchors)[:2], prefix)
 
@@ -146,10 +157,8 @@ class _Drafter:
     def _attributes_of(self, node: Node) -> list[str]:
         return [name for name, value in node.attributes.items() if value and name in self.attributes]
 
-    def _offer(self, node: Node, named: list[str], placed: list[str], whole: bool) -> None:
-        endings = [f"::attr({name})" for name in self._attributes_of(node)]
-        if whole:
-            endings.append("")
+    def _offer(self, node: Node, named: list[str], placed: list[str]) -> None:
+        endings = ["", *(f"::attr({name})" for name in self._attributes_of(node))]
         if node.text(deep=False).strip() and any(child.text().strip() for child in children(node)):
             endings.append("::text")
         for drafts, selectors in ((self.named, named), (self.placed, placed)):

@@ -19,13 +19,16 @@ REDESIGN = 2.8  # added where every label has changed, so that a strange label n
 UNLIKE_TEXT = -5.0  # words, length and shape all change with a text's format, so together they cost at most this
 SAME_LABEL = 7.0
 LIKE_LABEL = 6.0  # times the similarity, from 0 to 1
-UNLIKE_LABEL = -2.0  # a label that says something else, on a page where the other labels have stayed
+FAINT, CLEAR = 0.3, 0.65  # similarities below which a label says something else, and above which it doesn't
+UNLIKE_LABEL = -4.0  # a label that says something else, on a page where the other labels have stayed
 UNLIKE_FIGURES = -7.0  # the same over amounts or dates, whose values say too little to overrule it
 OTHERS_LABEL = -8.0  # the label of a column that stood beside the field before: a removed field's neighbour
 MIXED_LABELS = -8.0
 SAME_NAME = 3.5  # a class or attribute that only this column has; decoys inherit these, so it is less than a label
+CONTRADICTED = -1.0  # the weight of a label at which names in the markup stop counting
 LIKE_NAME = 3.0
 WITNESSED = 10.0  # outweighs a label, which is only a claim about the values
+PROOF = 0.95  # the agreement with witnesses that outranks labels and distributions
 REFUTED = -6.0
 PATTERN = 3.0
 SHAPE = 4.0  # for text; a typed value's shape changes with every new format
@@ -59,6 +62,12 @@ class Match:
     @property
     def score(self) -> float:
         return self.prior + sum(signal.weight for signal in self.signals)
+
+    @property
+    def is_proved(self) -> bool:
+        """Whether enough rows that landed before have the same value in it to leave no doubt."""
+        found = self.agreement
+        return found is not None and found.weight == 1 and found.beyond_chance >= PROOF
 
     @property
     def rung(self) -> Rung:
@@ -116,14 +125,18 @@ class Evidence:
         filled = len(match.series.filled) / len(column.texts)
         if not spec.nullable and not spec.many and filled < known.filled:
             gap = known.filled - filled
-            match.meaning.append(Signal(GAPS * min(1.0, 2 * gap), f"it is empty in {1 - filled:.0%} of rows"))
+            match.structure.append(Signal(GAPS * min(1.0, 2 * gap), f"it is empty in {1 - filled:.0%} of rows"))
         match.labelled += self._label_signals(name, spec, found)
         match.meaning += brief.precedent.likeness(name, match.series)
         if spec.type in ("string", "url") and column.flat:
             match.meaning += self._text_signals(match, known)
-        match.structure += self._structure_signals(name, spec, known, column)
-        if not brief.prints_of(name) and spec.type != "string" and column.flat:
-            match.structure.append(Signal(1.5, f"its values are of the type {spec.type}"))
+        # Markup is often left as it was when a column is put to another use. What people read is kept true.
+        if sum(signal.weight for signal in match.labelled) > CONTRADICTED:
+            match.structure += self._name_signals(name, spec, known, column)
+        match.structure += self._structure_signals(spec, known, column)
+        if not known.count and column.flat:
+            weight = filled / 2 + {"string": 0.0, "url": 3.0}.get(spec.type, 1.5)
+            match.structure.append(Signal(weight, f"{filled:.0%} of rows have a value of the type {spec.type}"))
         return match
 
     def _text_signals(self, match: Match, known: Fingerprint) -> list[Signal]:
@@ -163,14 +176,15 @@ class Evidence:
         likeness *= min(1.0, 0.2 + coverage(label, " ".join([*olds, name, spec.describe])))
         if any(opposed(old, label) for old in (*olds, name)):
             yield Signal(-LIKE_LABEL / 2, f'its label "{label}" says the opposite')
-        elif likeness > 0.3:
-            yield Signal(LIKE_LABEL * share * (likeness - 0.3) / 0.7, f'its label "{label}" {words}')
-        else:
-            weight = (UNLIKE_LABEL if spec.type == "string" else UNLIKE_FIGURES) * share * self._kept**2
-            weight = weight if self.brief.prints_of(name) else UNLIKE_LABEL * share
-            yield Signal(weight, f'its label "{label}" has nothing in common with the field')
+            return
+        unlike = (UNLIKE_LABEL if spec.type == "string" else UNLIKE_FIGURES) * self._kept**2
+        unlike = unlike if self.brief.prints_of(name) else UNLIKE_LABEL / 2
+        weight = LIKE_LABEL * max(0.0, likeness - FAINT) / (1 - FAINT)
+        weight += unlike * min(1.0, max(0.0, CLEAR - likeness) / (CLEAR - FAINT))
+        words = words if weight > 0 else "has little in common with the field"
+        yield Signal(weight * share, f'its label "{label}" {words}')
 
-    def _structure_signals(self, name: str, spec: Field, known: Fingerprint, column: Column) -> Iterator[Signal]:
+    def _name_signals(self, name: str, spec: Field, known: Fingerprint, column: Column) -> Iterator[Signal]:
         found, names = column.fingerprint, self._names[column]
         others = {n for other in self.brief.fields if other != name for n in self.brief.print_of(other).names}
         own = [n for known in self.brief.prints_of(name) for n in known.names if n not in others]
@@ -185,6 +199,10 @@ class Evidence:
             if likeness > 0.5:
                 weight = LIKE_NAME * (2 * likeness - 1) * (1 if found.label or known.count else 1.5)
                 yield Signal(weight, f'its name in the markup, "{best}", suits the field')
+
+    @staticmethod
+    def _structure_signals(spec: Field, known: Fingerprint, column: Column) -> Iterator[Signal]:
+        found = column.fingerprint
         if not known.count or not column.flat:
             return
         if spec.type == "url":
@@ -216,6 +234,8 @@ class Evidence:
                     weight = found.weight * _witness_weight(found.beyond_chance)
                     if weight < 0 and not is_found:
                         weight *= 0.0 if may_change else 0.8 if match.rung == "accessibility" else 2.0
+                    if match.is_proved:  # Then it no longer matters what its values usually look like.
+                        match.meaning = [signal for signal in match.meaning if signal.weight > 0]
                     words = f"{found.same} of {found.rows} rows that landed before have the same value in it"
                     match.meaning.append(Signal(weight, words))
         self.swapped = self._swaps()
@@ -236,7 +256,9 @@ class Evidence:
         for name, matches in self.matches.items():
             own = self.brief.selectors_of(name)
             for match in matches if confirmed[name] else ():
-                is_its = match.rung == "accessibility" or match.column.selector in own
+                is_its = match.rung == "accessibility" or (
+                    match.column.selector in own and not match.column.fingerprint.label
+                )
                 if is_its and match.column not in confirmed[name] and match.agreement:
                     is_taken = any(match.column in columns for columns in confirmed.values())
                     if is_taken and match.agreement.beyond_chance < AGREES - 0.15:

@@ -50,9 +50,13 @@ def pieces(node: Node) -> Iterator[tuple[Node, str]]:
         ]
 
 
+def is_grid_row(node: Node) -> bool:
+    return node.tag == "tr" or node.attrs.get("role") == "row"
+
+
 def parts_of(row: Node) -> list[Node]:
     """A record's cells, or its children below any wrappers."""
-    if row.tag == "tr" or row.attrs.get("role") == "row":
+    if is_grid_row(row):
         return cells_of(row)
     parts = children(row)
     return parts_of(parts[0]) if len(parts) == 1 and children(parts[0]) else parts
@@ -87,7 +91,7 @@ class Labels:
         if row is not None and table is not None and any(headers := _stated_headers(table, row)):
             return headers
         for start in (first, first.parent):
-            before = start and next(_earlier(start), None)
+            before = start and next(earlier(start), None)
             if before is not None and before.is_element_node and is_header_row(before, first):
                 return [caption(part) or None for part in parts_of(before)]
         return []
@@ -100,11 +104,11 @@ class Labels:
         for at in line:
             if stated := at.attrs.get("data-label") or at.attrs.get("data-title"):
                 return Lead(stated.strip(": "), True)
-            if at.tag == "dd" and (term := next((e for e in _earlier(at) if e.tag == "dt"), None)) is not None:
+            if at.tag == "dd" and (term := next((e for e in earlier(at) if e.tag == "dt"), None)) is not None:
                 return Lead(caption(term), True)
             if at.tag in ("td", "th") and self.headers:
                 break
-            if (before := next(_earlier(at), None)) is not None:
+            if (before := next(earlier(at), None)) is not None:
                 return _own_lead(node) or _lead_in(before)
         return _own_lead(node)
 
@@ -123,13 +127,17 @@ class Labels:
         return tuple(label for label, count in counts.items() if count > 1 or label in self._known)
 
     def _header(self, node: Node, line: list[Node], row: Node) -> str | None:
+        cell = cell_of(node) if row.tag != "tr" else line[-1] if line else None
+        if (
+            cell is not None
+            and cell.tag not in ("td", "th")
+            and (at := cell.attrs.get("aria-colindex") or "").isdecimal()
+        ):
+            return self.headers[int(at) - 1] if 0 < int(at) <= len(self.headers) else None
         if not line or line[-1].parent is None or line[-1].parent.mem_id != row.mem_id:
             return None  # The node is in a row of details below the record, which the headers don't describe.
-        cell = cell_of(node) if row.tag != "tr" else line[-1]
         own = row if cell is None else row_of(cell) or row
         parts, inside = parts_of(own), {at.mem_id for at in line}
-        if cell is not None and (index := cell.attrs.get("aria-colindex") or "").isdecimal() and own.tag != "tr":
-            return self.headers[int(index) - 1] if 0 < int(index) <= len(self.headers) else None
         if len(parts) == len(self.headers):
             return next(
                 (header for part, header in zip(parts, self.headers, strict=True) if part.mem_id in inside), None
@@ -184,7 +192,7 @@ def _stated_headers(table: Node, row: Node) -> list[str | None]:
     return _headers_by_markup[markup]
 
 
-def _earlier(node: Node) -> Iterator[Node]:
+def earlier(node: Node) -> Iterator[Node]:
     """The shown siblings before a node that have words, nearest first."""
     at = node.prev
     while at is not None:
@@ -195,8 +203,8 @@ def _earlier(node: Node) -> Iterator[Node]:
 
 def _lead_in(before: Node) -> Lead | None:
     words, marked = text(before), False
-    if words in (":", "：") and (earlier := next(_earlier(before), None)) is not None:
-        words, marked = text(earlier), True
+    if words in (":", "：") and (words_before := next(earlier(before), None)) is not None:
+        words, marked = text(words_before), True
     if not words or len(words) > LONGEST_LABEL:
         return None
     if before.is_element_node:

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from driftkit.document import Document, Node, children, hides, lineage
+from driftkit.document import Document, Node, children, hides, lineage, twins_of
 from driftkit.document.visible import UNRENDERED
 from driftkit.heal.fingerprint import names_of, overlap
 from driftkit.heal.lists.brief import Brief
 from driftkit.heal.lists.labels import Labels, pieces, spaced
-from driftkit.heal.lists.rows import Build, are_alike, build_of, containers_of, records_among
+from driftkit.heal.lists.rows import Build, are_alike, build_of, containers_of, records_among, trailing
 from driftkit.heal.lists.sheet import context_of, heading_over
 from driftkit.heal.selectors import Example, write_selector
 from driftkit.heal.shapes import family_of, shape_of
@@ -59,6 +59,8 @@ class Group:
 
     def touches(self, other: "Group") -> bool:
         """Whether the two share records, or one's records are inside the other's."""
+        if any(twin.mem_id in other.ids for twin in twins_of(self.rows[0])):
+            return True
         pairs = ((self, other), (other, self))
         return any(at.mem_id in outer.ids for outer, inner in pairs for at in lineage(inner.rows[0]))
 
@@ -92,7 +94,7 @@ def groups_on(document: Document) -> list[Group]:
 
 
 def _are_one_list(one: Group, other: Group) -> bool:
-    if not are_alike(one.build, other.build):
+    if not are_alike(one.build, other.build) or (one.rows[0].attrs.get("role") == "row" and one.touches(other)):
         return False
     return one.rows[0].tag != "tr" or one.labels.headers == other.labels.headers
 
@@ -166,7 +168,8 @@ def _first_halves(rows: list[Node]) -> list[Node]:
 
 def promise(group: Group, brief: Brief) -> float:
     """A quick guess at how well a group holds the table's fields, by which the few worth a full look are picked."""
-    glanced = [[words for _, words in pieces(row)] for row in spaced(group.rows, GLANCED)]
+    wholes = ([row, *twins_of(row), *trailing(row, group.rows, group.ids)] for row in spaced(group.rows, GLANCED))
+    glanced = [[words for part in whole for _, words in pieces(part)] for whole in wholes]
     size = max(map(len, glanced))
     if not size or size > MOST_PIECES:
         return -math.inf

@@ -2,19 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from driftkit.document import Node, children, hides, table_of, text
 from driftkit.heal.fingerprint import overlap
-from driftkit.heal.lists.labels import is_header_row, parts_of, pieces, spaced
+from driftkit.heal.lists.labels import earlier, is_grid_row, is_header_row, parts_of, pieces, spaced
 
 ALIKE = 0.5  # the share of their inner structure that two records of one list have in common
 BUILD_DEPTH = 4
+MOST_TRAILING = 3  # siblings after a record that may belong to it
 MOST_INSPECTED = 6  # unmatched siblings looked at on each page
 
 Build = frozenset[str]
 
 _PLAIN = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
+_WORD = re.compile(r"[^\W\d_]{4}")  # longer than a currency's code
 _DIGITS = re.compile(r"\d+")
 _TOTAL = re.compile(
     r"(?:(?:grand|page|sub|running)[ -]?)?(?:totals?|totale?s?|totaal|totalt|sum|summe|gesamt\w*|zwischensumme|somme"
@@ -25,7 +27,7 @@ _TOTAL = re.compile(
 
 def build_of(row: Node) -> Build:
     """A record's inner structure, without its own classes, which may only stripe it."""
-    if row.tag == "tr":
+    if is_grid_row(row):
         return frozenset(f"{place}" for place, _ in enumerate(parts_of(row)))
     found, level = set(), [("", row)]
     for _ in range(BUILD_DEPTH):
@@ -44,18 +46,47 @@ def containers_of(rows: Sequence[Node]) -> list[Node]:
     return list({parent.mem_id: parent for row in rows if (parent := row.parent) is not None}.values())
 
 
+def trailing(row: Node, rows: Sequence[Node], ids: Container[int]) -> list[Node]:
+    """The siblings after a record and before the next one, which may hold more of it. `ids` are those of `rows`."""
+    found = _following(row, ids)
+    if found and len(rows) > 1:
+        # What also stands before the first record, and not after the last, opens the next record.
+        before, after = next(earlier(rows[0]), None), _following(rows[-1], ids)
+        if before is not None and before.tag == found[-1].tag and are_alike(build_of(before), build_of(found[-1])):
+            return found if len(after) >= len(found) else found[:-1]
+    return found
+
+
+def _following(row: Node, ids: Container[int]) -> list[Node]:
+    found: list[Node] = []
+    at = row.next
+    while at is not None and at.mem_id not in ids and len(found) < MOST_TRAILING:
+        found += [at] if at.is_element_node else []
+        at = at.next
+    return found
+
+
 def is_total(row: Node, record: Node) -> bool:
-    """Whether a row sums the others up: it says so, and lacks something that `record` has."""
+    """Whether a row sums the others up: it says so or has only figures, and lacks something that `record` has."""
     if row.parent is not None and row.parent.tag == "tfoot":
         return True
     words = [words for _, words in pieces(row)]
-    if not any(_TOTAL.fullmatch(first) for first in words[:2]):
+    says_so = any(_TOTAL.fullmatch(first) for first in words[:2])
+    if not says_so and (not words or _WORD.search("".join(words))):
         return False
     usual = [words for _, words in pieces(record)]
+    if not says_so:  # Nothing but a few figures, where a record has words too.
+        return is_grid_row(row) and 3 * len(words) <= 2 * len(usual) and not _is_opened(row, record)
     if set(words[:2]) & set(usual[:2]) and len(words) == len(usual):
         return False
-    figures_follow = not any(len(re.findall(r"[^\W\d_]", later)) > 3 for later in words[1:])
+    figures_follow = not any(_WORD.search(later) for later in words[1:])
     return len(words) < len(usual) or (figures_follow and any(map(str.isdigit, "".join(usual[:1]))))
+
+
+def _is_opened(row: Node, record: Node) -> bool:
+    """Whether a row has anything in the first cell that a record fills, which is usually what identifies it."""
+    pairs = zip(parts_of(row), parts_of(record), strict=False)
+    return next((bool(text(ours)) for ours, theirs in pairs if text(theirs)), True)
 
 
 def is_header(row: Node) -> bool:
@@ -85,7 +116,7 @@ def records_among(rows: Sequence[Node]) -> list[Node]:
 def odd_rows(rows: Sequence[Node]) -> list[Node]:
     """The table rows that have at most half the cells of a usual one, and the headers and totals."""
     kept = {row.mem_id for row in records_among(rows)}
-    widths = [len(parts_of(row)) if row.tag == "tr" else 1 for row in rows]
+    widths = [len(parts_of(row)) if is_grid_row(row) else 1 for row in rows]
     usual = Counter(widths).most_common(1)[0][0]
     return [row for row, width in zip(rows, widths, strict=True) if row.mem_id not in kept or 2 * width <= usual]
 

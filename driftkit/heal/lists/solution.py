@@ -26,7 +26,6 @@ SURE = 8.0  # beyond this, more evidence for a field says nothing more about the
 HABITS = 3  # a field's habits repeat one another, so together they count as this many at most
 USURPED = 1.2  # by which a new column's values must fit better to cast doubt on a label
 SAME_ELEMENT = 2.0
-PROOF = 0.95  # the agreement with witnesses that makes a reworded label harmless
 UNLIKELY = 0.001  # the chance below which an optional field isn't just absent from every row
 EXAMPLES = 12
 MOST_ALTERNATIVES = 4
@@ -104,9 +103,9 @@ class Solution:
         return {habit: min(1.0, HABITS / min(counts[name] for name in habit.fields)) for habit in habits}
 
     def _test(self, habit: Habit, claims: Sequence[Hashable]) -> Signal | None:
-        return habit.test(
-            *(self._options[name][claim].series for name, claim in zip(habit.fields, claims, strict=True))
-        )
+        matches = [self._options[name][claim] for name, claim in zip(habit.fields, claims, strict=True)]
+        signal = habit.test(*(match.series for match in matches))
+        return None if signal and signal.weight < 0 and all(match.is_proved for match in matches) else signal
 
     def _bond(self, habit: Habit, share: float) -> Bond[Hashable]:
         @cache
@@ -206,7 +205,7 @@ class Solution:
             why = f"{_named(match)} claims to be it, but the values of {_named(other)} are more like its own"
             return self._unresolved(name, old, doubt.words if doubt else "the records have a new column", why)
         if match is not None and self._is_present(match):
-            if doubt is None or not doubt.grave or _is_proved(match):
+            if doubt is None or not doubt.grave or match.is_proved:
                 return intact
         elif each.column is not None and not (doubt and doubt.grave):
             if match is None or not self._outweighs(match):
@@ -332,11 +331,6 @@ def _are_cuts(one: Match, other: Match) -> bool:
     if left.fingerprint.label != right.fingerprint.label and not left.attribute:
         return False
     return left.holds(right) or right.holds(left)
-
-
-def _is_proved(match: Match) -> bool:
-    found = match.agreement
-    return found is not None and found.weight == 1 and found.beyond_chance >= PROOF
 
 
 def _named(match: Match) -> str:
