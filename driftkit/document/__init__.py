@@ -8,7 +8,9 @@ from driftkit.document.parse import parse
 from driftkit.document.structured import structured
 from driftkit.document.visible import (
     HIDDEN_MARK,
+    PIXELS_MARK,
     RENDERED_MARK,
+    TRANSCRIPT_MARK,
     Node,
     children,
     collapse,
@@ -21,7 +23,9 @@ from driftkit.document.visible import (
 
 __all__ = [
     "HIDDEN_MARK",
+    "PIXELS_MARK",
     "RENDERED_MARK",
+    "TRANSCRIPT_MARK",
     "Column",
     "Document",
     "Grid",

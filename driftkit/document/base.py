@@ -75,6 +75,8 @@ class Document(ABC):
     """A parsed page. Not to be shared between threads."""
 
     kind: Kind
+    has_transcripts = False
+    """Whether some of its text may have been read from pictures."""
 
     def __init__(self, page: Page) -> None:
         self.page = page

@@ -15,7 +15,7 @@ from driftkit.document.html_records import HtmlRecords, Match, NoRecords, css_ma
 from driftkit.document.page import Page, UnreadablePage
 from driftkit.document.split_records import SplitRecords
 from driftkit.document.styles import mark_hidden
-from driftkit.document.visible import RENDERED_MARK, Node, children, lineage
+from driftkit.document.visible import RENDERED_MARK, TRANSCRIPT_MARK, Node, children, lineage
 from driftkit.spec.selector import Selector
 
 if TYPE_CHECKING:
@@ -91,6 +91,13 @@ class HtmlDocument(TreeDocument):
         limits.check_tree(page.url, self._root)
         if RENDERED_MARK not in self._root.attrs and (sheets := self._root.css("style")):
             mark_hidden(self._root, sheets)
+        for canvas in reversed(self._root.css("canvas")):  # what it holds is shown only where it can't be drawn
+            for fallback in list(canvas.iter(include_text=True)):
+                fallback.decompose()
+        if TRANSCRIPT_MARK in markup:
+            self.has_transcripts = True
+            for picture in self._root.css(f"img[{TRANSCRIPT_MARK}],canvas[{TRANSCRIPT_MARK}]"):
+                picture.insert_child(picture.attributes[TRANSCRIPT_MARK] or "")
 
     @property
     def root(self) -> Node:

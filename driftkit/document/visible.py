@@ -14,12 +14,18 @@ HIDDEN_MARK = "data-driftkit-hidden"
 RENDERED_MARK = "data-driftkit-rendered"
 """The attribute on `<html>` that says that a browser has already marked what is hidden."""
 
+PIXELS_MARK = "data-driftkit-pixels"
+"""The attribute in which the browser engine leaves the pixels of an `<img>` or `<canvas>`, as a data: URL."""
+
+TRANSCRIPT_MARK = "data-driftkit-transcript"
+"""The attribute that holds what OCR read in a picture. The parser makes it the picture's text."""
+
 
 def names(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-UNRENDERED = names("script style template noscript head title desc datalist rp iframe canvas video audio object")
+UNRENDERED = names("script style template noscript head title desc datalist rp iframe video audio object")
 BLOCKS = names(
     "address article aside blockquote br button caption center dd details dialog div dl dt fieldset figcaption figure "
     "footer form h1 h2 h3 h4 h5 h6 header hr legend li main menu nav ol option p pre section summary table tbody td "

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urljoin
 
-from driftkit.document import Column, Document, LazyNodes, Node, Number, Records
+from driftkit.document import TRANSCRIPT_MARK, Column, Document, LazyNodes, Node, Number, Records, is_hidden
 from driftkit.extract.numbers import NUMBER_TYPES, unmistakable
 from driftkit.extract.words import is_null_word
 from driftkit.spec import Field, Selector, Table
 
 _LINK_ATTRIBUTE = re.compile(r"[(@](?:href|src)\)?$")
+_ATTRIBUTE = re.compile(r"::attr\(|@[\w:-]+$")
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class PageText:
     """For each field that has a selector, its first match in each row."""
     pictures: Mapping[str, int] = field(default_factory=dict)
     """For the fields concerned, how many rows show a picture where text was expected. They read as null."""
+    transcribed: tuple[str, ...] = ()
+    """The fields with text that OCR read from a picture."""
 
     @property
     def nodes(self) -> dict[str, Node | None]:
@@ -81,7 +84,27 @@ def read(document: Document, table: Table, selectors: Selectors) -> PageText:
             given = document.page.inputs.get(spec.input) if spec.input else None
             values = [[given] if given and spec.many else given or None] * count
         columns[name] = _finish(values, spec, selectors.fields.get(name), document)
-    return PageText(count, columns, _at(records.nodes, kept), cells, pictures)
+    rows = _at(records.nodes, kept)
+    transcribed = _transcribed(document, table, selectors, rows) if document.has_transcripts else ()
+    return PageText(count, columns, rows, cells, pictures, transcribed)
+
+
+def elements_of(document: Document, spec: Field, selector: Selector, rows: Sequence[Node]) -> list[list[Node]]:
+    """In each row, the elements whose text a field reads. A field that reads an attribute has none."""
+    if _ATTRIBUTE.search(selector.text):
+        return []
+    scopes = [None] if spec.page else [None if row.tag == "html" else row for row in rows]
+    shown = ([node for node in document.select(selector, scope) if not is_hidden(node)] for scope in scopes)
+    return [nodes if spec.many else nodes[:1] for nodes in shown]
+
+
+def _transcribed(document: Document, table: Table, selectors: Selectors, rows: Sequence[Node]) -> tuple[str, ...]:
+    def is_transcribed(spec: Field, selector: Selector) -> bool:
+        nodes = (node for found in elements_of(document, spec, selector, rows) for node in found)
+        return any(node.css_first(f"[{TRANSCRIPT_MARK}]") is not None for node in nodes)
+
+    chosen = ((name, selector) for name, selector in selectors.fields.items() if selector)
+    return tuple(name for name, selector in chosen if is_transcribed(table.fields[name], selector))
 
 
 def _at(nodes: Sequence[Any], places: list[int] | None) -> Sequence[Any]:

@@ -1,26 +1,45 @@
 """A source: one portal, what allows us to read it, and its tables."""
 
-from typing import Literal
+from datetime import timedelta
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from driftkit.spec.auth import Auth
-from driftkit.spec.base import Model, Words
+from driftkit.spec.base import Duration, Invalid, Model, Words
 from driftkit.spec.scope import Scope
 from driftkit.spec.table import Approve, Table
 from driftkit.spec.values import Cron, Encoding, LocaleName, Timezone
 
 
+def _endpoint(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("this is not a base URL; write it like http://localhost:11434/v1")
+    if "@" in parts.netloc or parts.query:
+        raise ValueError("a base URL holds no key or query; name the key's variable in api_key_env")
+    return text
+
+
 class LanguageModel(Model):
     """A model behind an OpenAI-compatible endpoint."""
 
-    url: str
+    url: Annotated[str, AfterValidator(_endpoint)]
     """The endpoint's base URL, such as `http://localhost:11434/v1`."""
     name: str
     """The model's name there."""
     api_key_env: str | None = None
     """The environment variable that holds its key, if it needs one."""
+    vision: bool = False
+    """Also show it a redacted screenshot with the candidates marked. It needs a model that takes images."""
+    timeout: Duration = timedelta(seconds=60)
+    """How long to wait for one answer."""
+    max_calls: int = Field(default=100, ge=0)
+    """The most requests in one run of one table. Answers from the cache are free."""
+    max_tokens: int = Field(default=200_000, ge=0)
+    """No further request is sent in a run that has used this many tokens."""
 
 
 class Healing(Model):
@@ -29,11 +48,11 @@ class Healing(Model):
     approve: Approve = "review"
     """`review` holds every first heal for a person; `proven` lands those that witnesses prove."""
     ocr: bool = False
-    """Read values that are drawn as an image or on a canvas, with local OCR."""
+    """Read values that are drawn as an image or on a canvas, with local OCR. It needs the `ocr` extra."""
     model: LanguageModel | None = None
     """A model to ask where the other rungs abstain. The gate still judges its answer."""
     facts: bool = False
-    """Let that model read `fact_of` fields out of other fields' text."""
+    """Let that model read `fact_of` fields out of other fields' text. That text is sent as it is."""
 
 
 class SourceDefaults(Model):
@@ -74,3 +93,18 @@ class Source(SourceDefaults):
     """Its earlier names, whose data and memory it keeps."""
 
     name: SkipJsonSchema[str] = "s"
+
+    @model_validator(mode="after")
+    def _facts_can_be_read(self) -> Self:
+        for table_name, table in self.tables.items():
+            for name, fact in table.fields.items():
+                if (told := table.fields.get(fact.fact_of or "")) is None:
+                    continue
+                path = ("tables", table_name, "fields", name, "fact_of")
+                if told.sensitive:
+                    raise Invalid(f"{fact.fact_of} is sensitive, so it is never sent to a model; remove this", *path)
+                if told.fact_of or told.type != "string":
+                    raise Invalid(f"{fact.fact_of} is not text from the page; name a string field", *path)
+                if not fact.describe.strip():
+                    raise Invalid("nothing says which fact to read; add describe", *path)
+        return self

@@ -1,0 +1,20 @@
+"""Rung 5: OCR and language models, for what has no structure. Each is off unless a source opts in."""
+
+from driftkit.assist.choosing import Choosing
+from driftkit.assist.extras import MissingExtra
+from driftkit.assist.facts import read_facts
+from driftkit.assist.model import ModelSession, NoAnswer
+from driftkit.assist.ocr import SURE, read_picture
+from driftkit.assist.pictures import Transcriber, shows_pictures
+
+__all__ = [
+    "SURE",
+    "Choosing",
+    "MissingExtra",
+    "ModelSession",
+    "NoAnswer",
+    "Transcriber",
+    "read_facts",
+    "read_picture",
+    "shows_pictures",
+]
