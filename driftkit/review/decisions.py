@@ -2,13 +2,14 @@
 
 import getpass
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from driftkit import notify
 from driftkit.errors import InvalidCall, Refused
 from driftkit.pipeline.memory import Lesson, TableMemory
-from driftkit.review.queue import Item, queue
+from driftkit.review.queue import item_of, queue
 from driftkit.spec import Project, Table
 from driftkit.store import Change, Decision, Revocation, Store, StoredRun
 
@@ -36,14 +37,14 @@ def promote(project: Project, store: Store, run_id: str, why: str = "", who: str
     """Land a held run and the earlier ones that were held on the same heals, oldest first."""
     promotions = []
     for listed in _up_to(store, run_id):
-        run, table = store.run(listed.run_id), _table(project, listed.table_id)
+        run, table = store.run(listed.run_id), table_of(project, listed.table_id)
 
         def teach(stored: str | None, run: StoredRun = run, table: Table = table) -> str:
             lesson = Lesson.model_validate_json(run.lesson)
             return TableMemory.load(stored, table).learn(table, lesson, promoted=True).dump()
 
         messages = notify.about_rows(project, table.id, run.run_id)
-        change = store.promote(table, run.run_id, _decision(who, why), teach, messages=messages)
+        change = store.promote(table, run.run_id, decision(who, why), teach, messages=messages)
         promotions.append(Promotion(run, change))
     store.refresh_views()
     notify.deliver(project, store, datetime.now(UTC))
@@ -53,39 +54,42 @@ def promote(project: Project, store: Store, run_id: str, why: str = "", who: str
 def discard(store: Store, run_id: str, why: str = "", who: str | None = None) -> list[StoredRun]:
     """Reject a held run and the earlier ones that were held on the same heals. Those aren't proposed again."""
     runs = _up_to(store, run_id)
-    for listed in runs:
-        run = store.run(listed.run_id)
-
-        def unteach(stored: str | None, rejected: tuple[str, ...], run: StoredRun = run) -> str:
-            heals = [heal for heal in Lesson.model_validate_json(run.lesson).heals if heal.id in rejected]
-            return TableMemory.load(stored).discard(heals).dump()
-
-        store.discard(run.run_id, _decision(who, why), unteach)
+    for run in runs:
+        discard_run(store, run.run_id, decision(who, why))
     store.refresh_views()
     return runs
 
 
+def discard_run(store: Store, run_id: str, decided: Decision, sparing: Collection[str] = ()) -> None:
+    """Reject one run, and its pending heals but for those in `sparing`."""
+    lesson = store.run(run_id).lesson
+
+    def unteach(stored: str | None, rejected: tuple[str, ...]) -> str:
+        heals = [heal for heal in Lesson.model_validate_json(lesson).heals if heal.id in rejected]
+        return TableMemory.load(stored).discard(heals).dump()
+
+    store.discard(run_id, decided, unteach, sparing=sparing)
+
+
 def revoke(project: Project, store: Store, heal_id: str, why: str = "", who: str | None = None) -> Revocation:
     """Withdraw an approved heal, and every row version that was written under it."""
-    table = _table(project, store.heal(heal_id).table_id)
+    table = table_of(project, store.heal(heal_id).table_id)
     undone = store.revoke(
-        table, heal_id, _decision(who, why), lambda stored: TableMemory.load(stored, table).withdraw(heal_id).dump()
+        table, heal_id, decision(who, why), lambda stored: TableMemory.load(stored, table).withdraw(heal_id).dump()
     )
     store.refresh_views()
     return undone
 
 
 def _up_to(store: Store, run_id: str) -> list[StoredRun]:
-    run = store.run(run_id)
-    item = next((item for item in queue(store) if any(each.run_id == run.run_id for each in item.runs)), Item((run,)))
-    return [each for each in reversed(item.runs) if each.started_at <= run.started_at]
+    return list(reversed(item_of(store, store.run(run_id)).runs))
 
 
-def _table(project: Project, table_id: str) -> Table:
+def table_of(project: Project, table_id: str) -> Table:
     if table_id not in project.tables:
         raise Refused(f"The project no longer has a table {table_id}. Restore its YAML, or discard its runs.")
     return project.tables[table_id]
 
 
-def _decision(who: str | None, why: str) -> Decision:
+def decision(who: str | None, why: str) -> Decision:
     return Decision(who or os.environ.get("DRIFTKIT_USER") or getpass.getuser(), datetime.now(UTC), why)

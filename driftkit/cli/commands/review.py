@@ -1,6 +1,11 @@
 """`review`: deciding on held runs."""
 
-from typing import Annotated
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +14,7 @@ from driftkit.cli.shell import (
     FormatOption,
     ProjectDir,
     TargetOption,
+    Vars,
     Why,
     open_project,
     open_store,
@@ -16,6 +22,11 @@ from driftkit.cli.shell import (
     print_listing,
     say,
 )
+
+if TYPE_CHECKING:
+    from driftkit.review import Promotion
+    from driftkit.spec import Project
+    from driftkit.store import Store
 
 commands = typer.Typer(no_args_is_help=True, help="Decide on held runs.")
 
@@ -68,8 +79,6 @@ def show(
 def promote(run_id: RunId = None, why: Why = "", target: TargetOption = None, project_dir: ProjectDir = None) -> None:
     """Land a held run. Its heals then run unattended."""
     from driftkit import review
-    from driftkit.dagster.decisions import record_promotions
-    from driftkit.dagster.home import open_instance
 
     project = open_project(project_dir)
     with open_store(project, target) as store:
@@ -79,8 +88,7 @@ def promote(run_id: RunId = None, why: Why = "", target: TargetOption = None, pr
             say(f"Promoted {each.run.run_id}: {each.run.table_id} has {counts}.", "green")
             if each.change.outdated:
                 say(f"  Left out {plural(each.change.outdated, 'row')} that a later run has overtaken.")
-        with open_instance(project.root) as instance:
-            record_promotions(instance, project, store, promotions)
+        _tell_dagster(project, store, promotions)
 
 
 @commands.command()
@@ -91,6 +99,103 @@ def discard(run_id: RunId = None, why: Why = "", target: TargetOption = None, pr
     with open_store(open_project(project_dir), target) as store:
         for run in review.discard(store, review.held_run(store, run_id).run_id, why):
             say(f"Discarded {run.run_id} of {run.table_id}.")
+
+
+@commands.command()
+def correct(
+    run_id: RunId = None,
+    use: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TARGET=CHOICE",
+            help="A candidate's number, or a selector: paid=2, paid=td.net, 'paid=xpath: ./td[4]'. "
+            "Left out: list the candidates.",
+        ),
+    ] = None,
+    why: Why = "",
+    target: TargetOption = None,
+    project_dir: ProjectDir = None,
+) -> None:
+    """Read a held run's table again with another column for a target. The gate still judges it."""
+    from driftkit import review
+    from driftkit.review import correction
+    from driftkit.review.dossier import dossier
+
+    project = open_project(project_dir)
+    with open_store(project, target, read_only=not use) as store:
+        found = dossier(project, store, review.held_run(store, run_id))
+        if not use:
+            rows = [
+                (f"{name}={number}", str(each.selector), each.label, round(each.score, 2))
+                for name, candidates in found.candidates.items()
+                for number, each in enumerate(candidates, 1)
+            ]
+            records = [dict(zip(("--use", "selector", "label", "score"), row, strict=True)) for row in rows]
+            print_listing(records, Format.text, "There are no other candidates. Pass --use TARGET=SELECTOR.")
+            return
+        choices = correction.parse_choices(use, found.candidates)
+        done = correction.correct(project, store, found.run.run_id, choices, why, target=target)
+        say(done.summary, "red" if done.refusals else "green")
+        if done.refusals:
+            raise typer.Exit(1)
+        if done.run.status == "landed" and done.run.change:
+            _tell_dagster(project, store, [review.Promotion(done.run, done.run.change)])
+        else:
+            say(f"See the evidence: driftkit review show {done.run.run_id}")
+
+
+@commands.command()
+def export(
+    heal_id: Annotated[str, typer.Argument(help="A heal, from `driftkit heals list`.")],
+    to: Annotated[Path | None, typer.Option("--output", "-o", help="The file. Default: heal-ID.html.")] = None,
+    target: TargetOption = None,
+    project_dir: ProjectDir = None,
+) -> None:
+    """Write a heal and its evidence as one self-contained HTML file."""
+    from driftkit.files import write_atomically
+    from driftkit.web import export_heal
+
+    project, path = open_project(project_dir), to or Path(f"heal-{heal_id}.html")
+    with open_store(project, target, read_only=True) as store:
+        write_atomically(path, export_heal(project, store, heal_id).encode())
+    say(f"Wrote {path}.")
+
+
+@commands.command()
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1. 0 takes a free one.")] = 8642,
+    browser: Annotated[bool, typer.Option(help="Open the app in a browser, when run from a terminal.")] = True,
+    vars: Vars = None,
+    target: TargetOption = None,
+    project_dir: ProjectDir = None,
+) -> None:
+    """Review held runs, heals, tables and sources in a browser."""
+    import threading
+    import webbrowser
+
+    from driftkit.spec import find_root, parse_vars
+    from driftkit.web import ReviewServer
+    from driftkit.web.server import TOKEN_VARIABLE
+
+    server = ReviewServer(find_root(project_dir), port, target, parse_vars(vars) if vars else None)
+    say("Review in your browser. Ctrl+C stops the server.\n")
+    if os.environ.get(TOKEN_VARIABLE):
+        say(f"  {server.origin}/  (the token is the value of {TOKEN_VARIABLE})", bold=True)
+    else:
+        # Output that isn't a terminal is usually a log, so it gets a link that is spent once used.
+        say(f"  {server.link(server.keys.token if sys.stdout.isatty() else server.keys.ticket())}", bold=True)
+    if browser and sys.stdout.isatty():
+        threading.Thread(target=webbrowser.open, args=(server.link(server.keys.ticket()),), daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        server.run()
+
+
+def _tell_dagster(project: "Project", store: "Store", promotions: "Sequence[Promotion]") -> None:
+    from driftkit.dagster.decisions import record_promotions
+    from driftkit.dagster.home import open_instance
+
+    with open_instance(project.root) as instance:
+        record_promotions(instance, project, store, promotions)
 
 
 def register(app: typer.Typer) -> None:

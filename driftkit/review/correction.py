@@ -1,0 +1,123 @@
+"""Correcting a run: the table is fetched again with a reviewer's selectors, and the gate judges them like any heal."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from driftkit.errors import InvalidCall, Refused
+from driftkit.heal import ROWS, Alternative, Heal
+from driftkit.pipeline import Options, RunReport, build
+from driftkit.review.decisions import decision, discard_run, table_of
+from driftkit.review.dossier import dossier
+from driftkit.review.queue import item_of
+from driftkit.spec import Project, Selector, Table, suggest
+from driftkit.store import Store, StoredRun
+
+
+@dataclass(frozen=True)
+class Correction:
+    run: StoredRun
+    """The run that read the table with the chosen selectors."""
+    refusals: dict[str, str]
+    """By target, why it couldn't be read that way. With any, the corrected runs wait as they did."""
+    replaced: tuple[str, ...]
+    """The held runs that were discarded in its favour."""
+
+    @property
+    def summary(self) -> str:
+        if self.refusals:
+            reasons = "; ".join(f"{name}: {why}" for name, why in self.refusals.items())
+            return f"The correction was refused, and nothing has changed. {reasons}"
+        outcome = "it has landed" if self.run.status == "landed" else "check its values before you promote it"
+        return f"Fetched {self.run.table_id} again, and the gate accepts the correction: {outcome}."
+
+
+def correctable(table: Table) -> list[str]:
+    """The targets that a reviewer can choose a selector for."""
+    return [*([ROWS] if table.rows else []), *(name for name, spec in table.fields.items() if spec.on_page)]
+
+
+def parse_selector(text: str) -> Selector:
+    """A selector as driftkit prints it: CSS, or else after `xpath:` or `json:`."""
+    kind, _, rest = text.strip().partition(":")
+    if kind == "xpath":
+        return Selector("xpath", rest.strip())
+    return Selector("json", rest.strip()) if kind == "json" else Selector("css", text.strip())
+
+
+def parse_choices(given: Iterable[str], candidates: Mapping[str, Sequence[Alternative]]) -> dict[str, Selector]:
+    """From `target=selector`, or `target=2` for its second candidate."""
+    choices = {}
+    for each in given:
+        name, equals, choice = (part.strip() for part in each.partition("="))
+        offered = candidates.get(name, ())
+        if not equals:
+            raise InvalidCall(f"{each} names no choice. Write it like paid=2 or paid=td.net.")
+        if choice.isdecimal() and not 1 <= int(choice) <= len(offered):
+            raise InvalidCall(f"{name} has no candidate {choice}. `driftkit review correct` lists the candidates.")
+        choices[name] = offered[int(choice) - 1].selector if choice.isdecimal() else parse_selector(choice)
+    return choices
+
+
+def correct(
+    project: Project,
+    store: Store,
+    run_id: str,
+    choices: Mapping[str, Selector],
+    why: str = "",
+    who: str | None = None,
+    target: str | None = None,
+) -> Correction:
+    """Build a held or failed run's table again, reading each target in `choices` with that selector."""
+    found = dossier(project, store, store.run(run_id))
+    run, table = found.run, table_of(project, found.run.table_id)
+    if run.status not in ("held", "failed"):
+        raise Refused(f"Run {run_id} is {run.status}, so there is nothing to correct. Revoke a wrong heal that landed.")
+    _check(table, choices)
+    earlier = {heal.target: heal.new for heal in found.heals if is_reviewers(heal)}
+    days = (run.window.start, run.window.end) if run.window else None
+    [report] = build(project, [table.id], Options(target, days=days, pinned={table.id: {**earlier, **choices}}))
+
+    attempt, refusals = store.run(report.run_id), _refusals(report, found.report, choices)
+    chosen = ", ".join(f"{name} to {selector}" for name, selector in choices.items())
+    if refusals:
+        if attempt.status == "held":
+            # It shares its other heals with the runs that still wait.
+            discard_run(store, attempt.run_id, decision(who, f"refused: correcting {chosen}"), attempt.heal_ids)
+        replaced: tuple[str, ...] = ()
+    else:
+        still_held = store.run(run_id).status == "held"
+        replaced = tuple(each.run_id for each in item_of(store, run).runs) if still_held else ()
+        reason = "; ".join(filter(None, [f"replaced by {attempt.run_id}, which corrects {chosen}", why]))
+        # Only the heals that the reviewer overruled are rejected.
+        spared = [heal.id for heal in found.heals if choices.get(heal.target, heal.new) == heal.new]
+        for each in replaced:
+            discard_run(store, each, decision(who, reason), [*spared, *attempt.heal_ids])
+    store.refresh_views()
+    return Correction(store.run(attempt.run_id), refusals, replaced)
+
+
+def is_reviewers(heal: Heal) -> bool:
+    return "chosen by a reviewer" in heal.signals
+
+
+def _check(table: Table, choices: Mapping[str, Selector]) -> None:
+    if not choices:
+        raise InvalidCall("Choose a candidate, or write a selector, for at least one target.")
+    targets = correctable(table)
+    for name, selector in choices.items():
+        if name not in targets:
+            raise InvalidCall(f"{table.id} has no target {name} to correct. {suggest(name, targets)}")
+        if problem := selector.problem():
+            raise InvalidCall(f"{name}: {problem}.")
+
+
+def _refusals(report: RunReport, before: RunReport, choices: Mapping[str, Selector]) -> dict[str, str]:
+    """A choice is also refused if it costs a target that could be read before, as by taking that one's column."""
+    now, was = report.targets | report.fields, before.targets | before.fields
+    if not now:
+        return dict.fromkeys(choices, report.reason)
+    return {
+        name: each.reason or report.reason
+        for name, each in now.items()
+        if each.status == "unresolved" and (name in choices or (name in was and was[name].status != "unresolved"))
+    }

@@ -1,0 +1,141 @@
+"""The addresses. Each view answers as a page, and below /api as JSON."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import to_json
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from driftkit.errors import DriftkitError, InvalidCall, InvalidProject, Refused
+from driftkit.review import queue
+from driftkit.web.desk import Call, Desk, NotFound, View
+from driftkit.web.guard import READS, Guard, Keys, known_hosts, refusal
+from driftkit.web.rendering import STATIC, render
+from driftkit.web.views import actions, captures, heals, runs, sources, tables
+
+# Several times the largest source file that the loader reads.
+MAX_BODY_BYTES = 8 * 1024 * 1024
+_STATUSES = ((NotFound, 404), (InvalidCall, 400), (Refused, 409), (DriftkitError, 503))
+
+
+@dataclass(frozen=True)
+class Address:
+    method: str
+    path: str
+    view: View
+    template: str | None = None
+    """Without one, it is in the API only."""
+    decides: bool = False
+    """It writes to the warehouse."""
+
+
+ADDRESSES = (
+    Address("GET", "/queue", runs.queue_page, "queue.html"),
+    Address("GET", "/runs/{name}", runs.run_page, "run.html"),
+    Address("POST", "/runs/{name}/promote", actions.promote, decides=True),
+    Address("POST", "/runs/{name}/discard", actions.discard, decides=True),
+    Address("POST", "/runs/{name}/correct", actions.correct, decides=True),
+    Address("GET", "/heals", heals.log_page, "heals.html"),
+    Address("GET", "/heals/{name}", heals.heal_page, "heal.html"),
+    Address("POST", "/heals/{name}/revoke", actions.revoke, decides=True),
+    Address("GET", "/tables", tables.tables_page, "tables.html"),
+    Address("GET", "/tables/{name}", tables.table_page, "table.html"),
+    Address("GET", "/sources", sources.sources_page, "sources.html"),
+    Address("GET", "/sources/{name}", sources.source_page, "source.html"),
+    Address("POST", "/sources/{name}/check", sources.check),
+    Address("POST", "/sources/{name}/form", sources.form, "source_form.html"),
+    Address("POST", "/sources/{name}/preview", sources.preview, "source_preview.html"),
+    Address("POST", "/sources/{name}/save", sources.save),
+)
+_FILES = {
+    "/heals/{name}/export": heals.download,
+    "/runs/{name}/page": captures.page,
+    "/runs/{name}/screenshot": captures.picture,
+}
+
+_Answer = Callable[[Call], Response]
+
+
+def create_app(desk: Desk, keys: Keys) -> Starlette:
+    def route(method: str, path: str, answer: _Answer, decides: bool = False) -> Route:
+        def respond(name: str, given: Mapping[str, object]) -> Response:
+            project, problems = desk.project()
+            if decides and problems:
+                raise InvalidProject(problems)
+            with desk.open(project, read_only=not decides) as store:
+                return answer(Call(desk, project, store, name, given))
+
+        async def endpoint(request: Request) -> Response:
+            if not keys.allow(request):
+                raise HTTPException(401, "This needs the token. Open the link that `driftkit review serve` printed.")
+            given = dict(request.query_params) if request.method in READS else await _posted(request)
+            return await run_in_threadpool(respond, request.path_params.get("name", ""), given)
+
+        return Route(path, endpoint, methods=[method])
+
+    async def enter(request: Request) -> Response:
+        return keys.admit(str((await _posted(request)).get("token", "")))
+
+    routes = [
+        route("GET", "/", _as_page(runs.queue_page, "queue.html")),
+        *(route(each.method, f"/api{each.path}", _as_json(each.view), each.decides) for each in ADDRESSES),
+        *(route(each.method, each.path, _as_page(each.view, each.template)) for each in ADDRESSES if each.template),
+        *(route("GET", path, answer) for path, answer in _FILES.items()),
+        Route("/api/session", enter, methods=["POST"]),
+        Mount("/static", StaticFiles(directory=STATIC)),
+    ]
+    guard = Middleware(Guard, hosts=known_hosts(desk.project()[0].settings.review_url))
+    handlers = dict.fromkeys((DriftkitError, HTTPException, OSError), _explain)
+    return Starlette(routes=routes, middleware=[guard], exception_handlers=handlers)
+
+
+def _as_json(view: View) -> _Answer:
+    return lambda call: Response(to_json(view(call), bytes_mode="base64"), media_type="application/json")
+
+
+def _as_page(view: View, template: str) -> _Answer:
+    def answer(call: Call) -> Response:
+        frame = {
+            "project": call.project.settings.name,
+            "target": call.desk.target,
+            "waiting": len(queue(call.store)),
+            "problems": call.desk.project()[1],
+        }
+        return HTMLResponse(render(template, frame=frame, **view(call)))
+
+    return answer
+
+
+async def _posted(request: Request) -> dict[str, Any]:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise HTTPException(413, f"A request may have at most {MAX_BODY_BYTES // 2**20} MiB.")
+    try:
+        given = json.loads(body or b"{}")
+        json.dumps(given, ensure_ascii=False).encode()  # Half a surrogate pair is JSON, but not text.
+    except (ValueError, RecursionError):
+        given = None
+    if not isinstance(given, dict):
+        raise InvalidCall('The request\'s body must be a JSON object, such as {"why": "the columns moved"}.')
+    return given
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, "There is no such page." if error.status_code == 404 else error.detail
+    else:
+        status, message = next((status for kind, status in _STATUSES if isinstance(error, kind)), 503), str(error)
+    if request.scope["path"].startswith("/api/") or request.method not in READS:
+        return refusal(status, message)
+    return HTMLResponse(render("enter.html" if status == 401 else "error.html", status=status, message=message), status)

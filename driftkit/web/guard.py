@@ -1,0 +1,95 @@
+"""Who may read and who may decide.
+
+A browser sends a cookie to every port of a host, and with requests that other local pages make. So the cookie only
+reads. A change needs the token itself in a header, and the browser keeps that where only this origin can get it.
+"""
+
+import hmac
+import secrets
+from collections.abc import Collection
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
+COOKIE_SECONDS = 30 * 86_400
+READS = ("GET", "HEAD")
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "X-DNS-Prefetch-Control": "off",
+}
+
+
+def _same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+
+
+class Keys:
+    def __init__(self, token: str, port: int) -> None:
+        self.token = token
+        self._cookie_name = f"driftkit_review_{port}"
+        self._cookie = hmac.new(token.encode(), b"read", "sha256").hexdigest()
+        self._ticket: str | None = None
+
+    def ticket(self) -> str:
+        """A stand-in for the token that works once, for a command line that other users of the machine can see."""
+        self._ticket = secrets.token_urlsafe(24)
+        return self._ticket
+
+    def admit(self, given: str) -> Response:
+        if self._ticket and _same(given, self._ticket):
+            self._ticket = None
+        elif not _same(given, self.token):
+            return refusal(401, "That isn't this server's token. Use the link that `driftkit review serve` printed.")
+        response = JSONResponse({"token": self.token})
+        # Lax, so that a link in Dagster or an alert arrives with it.
+        response.set_cookie(self._cookie_name, self._cookie, COOKIE_SECONDS, httponly=True, samesite="lax")
+        return response
+
+    def allow(self, request: Request) -> bool:
+        if _same(request.headers.get("authorization", ""), f"Bearer {self.token}"):
+            return True
+        return request.method in READS and _same(request.cookies.get(self._cookie_name, ""), self._cookie)
+
+
+def refusal(status: int, message: str) -> Response:
+    return JSONResponse({"error": message}, status)
+
+
+class Guard:
+    """Turns away requests for another host's name and changes from another origin, and sets protective headers."""
+
+    def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
+        self._app, self._hosts = app, hosts
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def protected(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await (self._objection(Request(scope)) or self._app)(scope, receive, protected)
+
+    def _objection(self, request: Request) -> Response | None:
+        host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
+        name, _, port = host.rpartition(":")
+        if (name if port.isdigit() else host) not in self._hosts:
+            return refusal(421, "This server answers only as 127.0.0.1, localhost or the host of review_url.")
+        if request.method not in READS and origin not in (None, f"http://{host}", f"https://{host}"):
+            return refusal(403, "A page of another origin can't change anything here.")
+        return None
+
+
+def known_hosts(review_url: str) -> tuple[str, ...]:
+    return (*LOOPBACK_NAMES, *filter(None, [urlsplit(review_url).hostname]))

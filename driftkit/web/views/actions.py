@@ -1,0 +1,70 @@
+"""Decisions. Each says what it changed, and which page to show next."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from driftkit import review
+from driftkit.review import correction
+from driftkit.web.desk import Call
+from driftkit.web.rendering import plural
+from driftkit.web.views.findings import RunLine
+from driftkit.web.views.heals import named_heal
+from driftkit.web.views.runs import named_run
+
+
+class _Reason(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    why: str = Field(default="", max_length=2_000)
+    who: str | None = Field(default=None, max_length=200)
+
+
+class _Choices(_Reason):
+    choices: dict[str, str]
+
+
+def promote(call: Call) -> dict[str, Any]:
+    asked, run = call.form(_Reason), named_run(call)
+    promotions = review.promote(call.project, call.store, run.run_id, asked.why, asked.who)
+    call.desk.record(call.project, promotions)
+    new, changed, gone, outdated = (
+        sum(getattr(each.change, name) for each in promotions) for name in ("new", "changed", "gone", "outdated")
+    )
+    message = f"Promoted {plural(len(promotions), 'run')} of {run.table_id}: {new:,} new, {changed:,} changed, "
+    message += f"{gone:,} gone."
+    if outdated:
+        message += f" Left out {plural(outdated, 'row')} that a later run has overtaken."
+    return {"message": message, "next": "/", "promoted": {each.run.run_id: each.change for each in promotions}}
+
+
+def discard(call: Call) -> dict[str, Any]:
+    asked, run = call.form(_Reason), named_run(call)
+    runs = review.discard(call.store, run.run_id, asked.why, asked.who)
+    message = f"Discarded {plural(len(runs), 'run')} of {run.table_id}. Nothing landed."
+    return {"message": message, "next": "/", "discarded": [each.run_id for each in runs]}
+
+
+def correct(call: Call) -> dict[str, Any]:
+    asked, run = call.form(_Choices), named_run(call)
+    choices = {target: correction.parse_selector(text) for target, text in asked.choices.items()}
+    done = correction.correct(call.project, call.store, run.run_id, choices, asked.why, asked.who, call.desk.target)
+    if done.run.status == "landed" and done.run.change:
+        call.desk.record(call.project, [review.Promotion(done.run, done.run.change)])
+    return {
+        "message": done.summary,
+        "next": None if done.refusals else f"/runs/{done.run.run_id}",
+        "run": RunLine.of(done.run),
+        "refusals": done.refusals,
+        "replaced": done.replaced,
+    }
+
+
+def revoke(call: Call) -> dict[str, Any]:
+    asked, heal = call.form(_Reason), named_heal(call)
+    undone = review.revoke(call.project, call.store, heal.event.heal_id, asked.why, asked.who)
+    message = (
+        f"Revoked the heal of {heal.event.target} in {heal.table_id}. Withdrew {plural(undone.versions, 'row version')}"
+        f" of {plural(len(undone.run_ids), 'run')}: {undone.restored:,} restored, {undone.removed:,} removed."
+    )
+    return {"message": message, "next": f"/heals/{heal.event.heal_id}", "revocation": undone}

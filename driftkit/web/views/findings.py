@@ -1,0 +1,152 @@
+"""Runs, heals and the evidence on each target, in the form that pages, the API and exports share."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from driftkit.display import MASK
+from driftkit.evidence import Bundle, dom_diff
+from driftkit.heal import Alternative, Heal
+from driftkit.pipeline.report import AssertionReport
+from driftkit.review import heal_of
+from driftkit.review.correction import correctable, is_reviewers
+from driftkit.review.dossier import Agreement, Dossier, Witness, dossier, has_sensitive_urls
+from driftkit.spec import Project, Table
+from driftkit.store import Change, Decision, Store, StoredHeal, StoredRun, Window
+from driftkit.web.exhibits import kept_bundle
+
+# Below this the healer's margin was thin, so the heal is shown opened.
+SURE = 0.8
+RECENT_RUNS = 10
+
+
+@dataclass(frozen=True)
+class RunLine:
+    run_id: str
+    table: str
+    status: str
+    reason: str
+    finished_at: datetime
+    seconds: float
+    pages: int
+    rows: int
+    window: Window | None
+    promotable: bool
+    change: Change | None
+    decision: Decision | None
+
+    @classmethod
+    def of(cls, run: StoredRun) -> "RunLine":
+        seconds = round((run.finished_at - run.started_at).total_seconds(), 2)
+        counts = (seconds, run.pages, run.rows, run.window, run.promotable, run.change, run.decision)
+        return cls(run.run_id, run.table_id, run.status, run.reason, run.finished_at, *counts)
+
+
+@dataclass(frozen=True)
+class HealLine:
+    heal_id: str
+    table: str
+    target: str
+    status: str
+    rung: str
+    confidence: float
+    old: str | None
+    new: str
+    run_id: str
+    runs: int
+    first_seen: datetime
+    last_seen: datetime
+    decision: Decision | None
+
+    @classmethod
+    def of(cls, heal: StoredHeal) -> "HealLine":
+        event = heal.event
+        what = (event.target, heal.status, event.rung, event.confidence, event.old, event.new)
+        when = (heal.run_id, heal.runs, heal.first_seen, heal.last_seen, heal.decision)
+        return cls(event.heal_id, heal.table_id, *what, *when)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A target that a run healed, couldn't resolve, or has doubts about."""
+
+    target: str
+    describe: str
+    status: str
+    reason: str
+    heals: tuple[Heal, ...]
+    """One for each layout that needed one."""
+    by_reviewer: bool
+    assertions: tuple[AssertionReport, ...]
+    witnesses: tuple[Witness, ...]
+    agreement: Agreement | None
+    candidates: tuple[Alternative, ...]
+    captured: bool
+    """A page of the run that shows it is kept."""
+    correctable: bool
+    doubtful: bool
+    """It deserves a reviewer's first look."""
+
+
+def findings(project: Project, found: Dossier, bundle: Bundle | None) -> list[Finding]:
+    """The doubtful ones first."""
+    report, table = found.report, project.tables.get(found.run.table_id)
+    open_targets = correctable(table) if table and found.run.status in ("held", "failed") else []
+    listed = []
+    for target, outcome in (report.targets | report.fields).items():
+        heals = tuple(_shown(project, table, heal) for heal in found.heals if heal.target == target)
+        assertions, agreement = report.assertions.get(target, ()), found.agreement.get(target)
+        if not (heals or assertions or outcome.status == "unresolved"):
+            continue
+        exhibit = bundle.exhibit(target) if bundle else None
+        # Once a run is decided its rows are gone, and only the evidence has its witnesses.
+        kept = tuple(Witness(**each.model_dump()) for each in exhibit.witnesses) if exhibit else ()
+        doubts = (
+            outcome.status == "unresolved",
+            any(each.passed is False for each in assertions),
+            any(heal.confidence < SURE or heal.first or is_reviewers(heal) for heal in heals),
+            agreement is not None and agreement.same < agreement.known * SURE,
+        )
+        listed.append(
+            Finding(
+                target=target,
+                describe=table.fields[target].describe if table and target in table.fields else "",
+                status=outcome.status,
+                reason=outcome.reason or "",
+                heals=heals,
+                by_reviewer=any(map(is_reviewers, heals)),
+                assertions=assertions,
+                witnesses=found.witnesses.get(target, kept),
+                agreement=agreement,
+                candidates=found.candidates.get(target, ()),
+                captured=exhibit is not None and exhibit.page is not None,
+                correctable=target in open_targets,
+                doubtful=any(doubts),
+            )
+        )
+    return sorted(listed, key=lambda each: (each.status != "unresolved", not each.doubtful))
+
+
+def heal_view(project: Project, store: Store, stored: StoredHeal) -> dict[str, Any]:
+    """A heal with the evidence of the latest run that proposed it."""
+    runs = store.runs(heal_id=stored.event.heal_id, limit=RECENT_RUNS)
+    # A refused correction is later than the run that still waits.
+    run = next((each for each in runs if each.status == "held"), runs[0])
+    bundle, missing = kept_bundle(project, store, run.run_id)
+    listed = findings(project, dossier(project, store, run), bundle)
+    exhibit = bundle.exhibit(stored.event.heal_id) if bundle else None
+    before, after = bundle.sides(exhibit) if bundle and exhibit else (None, None)
+    return {
+        "heal": HealLine.of(stored),
+        "detail": _shown(project, project.tables.get(stored.table_id), heal_of(stored)),
+        "finding": next((each for each in listed if each.target == stored.event.target), None),
+        "run": RunLine.of(run),
+        "runs": [RunLine.of(each) for each in runs],
+        "pages": {side: each.fetched_at for side, each in (("before", before), ("after", after)) if each},
+        "diff": dom_diff(before, after) if before and after else (),
+        "evidence_notes": bundle.notes if bundle else (missing,),
+    }
+
+
+def _shown(project: Project, table: Table | None, heal: Heal) -> Heal:
+    return heal if table and not has_sensitive_urls(project, table) else heal.model_copy(update={"url": MASK})

@@ -1,0 +1,56 @@
+"""The heal log, and one heal."""
+
+from collections import Counter
+from typing import Any, get_args
+
+from starlette.responses import HTMLResponse, Response
+
+from driftkit.errors import InvalidCall
+from driftkit.heal.model import Rung
+from driftkit.store import HealStatus, StoredHeal
+from driftkit.web.desk import Call, NotFound
+from driftkit.web.export import export_heal
+from driftkit.web.views.findings import HealLine, heal_view
+from driftkit.web.views.paging import PAGE_SIZE, Paged, Paging
+
+
+class _Filter(Paged):
+    table: str = ""
+    status: HealStatus | None = None
+
+
+def named_heal(call: Call) -> StoredHeal:
+    try:
+        return call.store.heal(call.name)
+    except InvalidCall as error:
+        raise NotFound(str(error)) from None
+
+
+def log_page(call: Call) -> dict[str, Any]:
+    asked = call.form(_Filter)
+    counts = Counter(call.store.heal_counts(asked.table or None))
+    rungs = {
+        rung: {status: counts[rung, status] for status in get_args(HealStatus)}
+        for rung in get_args(Rung)
+        if rung != "cached"
+    }
+    found = call.store.heals(asked.table or None, asked.status, limit=PAGE_SIZE + 1, offset=asked.offset)
+    return {
+        "heals": [HealLine.of(each) for each in found[:PAGE_SIZE]],
+        "total": counts.total(),
+        "statuses": {status: sum(each[status] for each in rungs.values()) for status in get_args(HealStatus)},
+        "rungs": rungs,
+        "filter": asked.model_dump(exclude={"page"}, exclude_defaults=True),
+        "tables": sorted(call.project.tables),
+        "paging": Paging(asked.page, len(found) > PAGE_SIZE),
+    }
+
+
+def heal_page(call: Call) -> dict[str, Any]:
+    return heal_view(call.project, call.store, named_heal(call))
+
+
+def download(call: Call) -> Response:
+    heal_id = named_heal(call).event.heal_id
+    headers = {"Content-Disposition": f'attachment; filename="heal-{heal_id}.html"'}
+    return HTMLResponse(export_heal(call.project, call.store, heal_id), headers=headers)

@@ -1,0 +1,67 @@
+"""The queue, and one run."""
+
+from typing import Any
+
+from driftkit.display import cell
+from driftkit.errors import InvalidCall
+from driftkit.review import Item, queue, report_of
+from driftkit.review.dossier import dossier
+from driftkit.review.queue import item_of
+from driftkit.store import StoredRun
+from driftkit.web.desk import Call, NotFound
+from driftkit.web.exhibits import kept_bundle
+from driftkit.web.views.findings import RunLine, findings
+from driftkit.web.views.paging import PAGE_SIZE, Paged, Paging
+
+RECENT_DECISIONS = 8
+
+
+def named_run(call: Call) -> StoredRun:
+    try:
+        return call.store.run(call.name)
+    except InvalidCall as error:
+        raise NotFound(str(error)) from None
+
+
+def queue_page(call: Call) -> dict[str, Any]:
+    asked, items = call.form(Paged), queue(call.store)
+    return {
+        "items": [_item(each) for each in items[asked.offset : asked.offset + PAGE_SIZE]],
+        "total": len(items),
+        "paging": Paging(asked.page, len(items) > asked.offset + PAGE_SIZE),
+        "decisions": call.store.decisions(limit=RECENT_DECISIONS),
+    }
+
+
+def _item(item: Item) -> dict[str, Any]:
+    report = report_of(item.latest)
+    targets = (report.targets | report.fields).items()
+    return {
+        "run": RunLine.of(item.latest),
+        "runs": len(item.runs),
+        "held_since": item.runs[-1].finished_at,
+        "heals": len(item.latest.heal_ids),
+        "targets": {name: each for name, each in targets if each.status != "intact" and each.rung != "cached"},
+        "failed_assertions": sum(each.passed is False for found in report.assertions.values() for each in found),
+        "failed_checks": [each for each in report.checks if not each.passed],
+    }
+
+
+def run_page(call: Call) -> dict[str, Any]:
+    found = dossier(call.project, call.store, named_run(call))
+    run, (bundle, _) = found.run, kept_bundle(call.project, call.store, call.name)
+    listed = findings(call.project, found, bundle)
+    in_question = {each.target for each in listed}
+    newer = call.store.runs(run.table_id, limit=1)[0]
+    return {
+        "run": RunLine.of(run),
+        "earlier": [RunLine.of(each) for each in item_of(call.store, run).runs[1:]],
+        "newer": RunLine.of(newer) if newer.run_id != run.run_id else None,
+        "heals": len(run.heal_ids),
+        "findings": listed,
+        "untouched": {name: each for name, each in found.report.fields.items() if name not in in_question},
+        "checks": sorted(found.report.checks, key=lambda check: check.passed),
+        "notes": [*found.report.notes, *(run.change.notes if run.change else ())],
+        "columns": found.rows.column_names,
+        "sample": [[cell(value) for value in row.values()] for row in found.rows.to_pylist()],
+    }
