@@ -27,5 +27,10 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint browser
+# dbt's pins clash with those of Dagster and mypy, so the test of `export dbt` runs it from an environment of its own.
+.venv/dbt/bin/dbt: | install
+	$(PYTHON) -m venv .venv/dbt
+	.venv/dbt/bin/python -m pip install --quiet --no-compile dbt-core~=1.11.0 dbt-duckdb==1.12.0
+
+test: lint browser .venv/dbt/bin/dbt
 	$(BIN)/pytest --numprocesses auto --dist loadfile

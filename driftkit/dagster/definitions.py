@@ -9,6 +9,7 @@ import dagster as dg
 from driftkit.dagster.alerts import alert_schedules
 from driftkit.dagster.assets import RESOURCE, builds_resource, table_asset
 from driftkit.dagster.decisions import decision_jobs
+from driftkit.dagster.retention import retention_schedule
 from driftkit.dagster.schedules import schedules
 from driftkit.dagster.specs import asset_spec
 from driftkit.pipeline import Builder
@@ -29,7 +30,7 @@ def load_definitions(
 def definitions(project: Project, target: str | None, spec_of: SpecOf = asset_spec) -> dg.Definitions:
     return dg.Definitions(
         assets=[table_asset(table, spec_of(project, table)) for table in project.tables.values()],
-        schedules=[*schedules(project), *alert_schedules(project, target)],
+        schedules=[*schedules(project), *alert_schedules(project, target), retention_schedule(project, target)],
         jobs=decision_jobs(project, target),
         resources={RESOURCE: builds_resource(project, target, None)},
     )

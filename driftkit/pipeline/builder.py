@@ -102,6 +102,8 @@ class Builder:
     async def _finish(self, table_id: str) -> None:
         try:
             self._runs[table_id].set_result(await self._run(table_id))
+        except Exception as error:
+            self._runs[table_id].set_exception(error)
         finally:
             self._runs[table_id].cancel()
 

@@ -48,10 +48,6 @@ class Reader:
         found = heal.read_known(document, self.table, (*self.layouts.values(), *others))
         return found if found and has_values(found[1]) else None
 
-    def has_drifted(self, pages: Sequence[Page]) -> bool:
-        remembered = self.memory.targets.layouts
-        return bool(remembered) and not all(self.known(self.parse(page), *remembered) for page in pages)
-
     def is_data(self, document: Document) -> bool:
         """False for a real "no results" page. Raises for a login, error or block page, which is never healed."""
         if self.known(document, *self.memory.targets.layouts):

@@ -15,6 +15,7 @@ from driftkit.fetch import Crawl
 from driftkit.heal.model import digest
 from driftkit.pipeline.assess import Assessment, Surroundings, assess
 from driftkit.pipeline.errand import Errand, plan_errand
+from driftkit.pipeline.evidence import keep_evidence
 from driftkit.pipeline.journal import Journal
 from driftkit.pipeline.landing import commit, commit_without_rows, describe
 from driftkit.pipeline.linked_files import with_files
@@ -39,7 +40,7 @@ class TableRun:
         self._store, self._source = shop.store, shop.project.sources[table.source]
         self._started = shop.now()
         self._id = f"{self._started:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
-        self._witnesses: list[Page] | None = None
+        self._has_witnesses = False
 
     async def run(self) -> RunReport:
         try:
@@ -103,7 +104,8 @@ class TableRun:
         reader.batches.clear()
         report = await shop.working(commit, shop.project, self._store, run, report, outcome, pages)
         journal.remove()
-        return report.model_copy(update={"seconds": self._seconds()})
+        kept = await shop.working(keep_evidence, shop.project, self._store, reader, outcome, report, shop.now())
+        return report.model_copy(update={"seconds": self._seconds(), "notes": (*report.notes, *kept)})
 
     def _prepare(self) -> tuple[Reader, Errand, Journal]:
         project, table, options = self._shop.project, self._table, self._shop.options
@@ -116,21 +118,23 @@ class TableRun:
         return reader, errand, Journal(project.root, table, digest(errand.version, stored, errand.window))
 
     async def _fetch_witnesses(self, reader: Reader, sample: Sequence[Page]) -> Sequence[Page]:
-        """A few one-row pages that landed before, unless the sample has enough of them. Fetched once a run."""
+        """A few one-row pages that landed before, once a run, unless the sample has enough of them.
+
+        New pages alone can't show that a field has silently come to mean something else.
+        """
         navigate, urls = self._table.navigate, [page.url for page in sample]
-        if navigate.steps or navigate.post or navigate.capture:
+        if self._has_witnesses or self._table.rows or navigate.steps or navigate.post or navigate.capture:
             return ()
-        if self._witnesses is None:
-            known = await self._shop.working(reader.past.at_urls, urls)
-            others = await self._shop.working(reader.past.sample, WITNESS_PAGES + len(urls))
-            wanted = [url for url in others["_url"].to_pylist() if url not in urls] if others.num_rows else []
-            self._witnesses = []
-            for url in wanted[: max(0, WITNESS_PAGES - known.num_rows)]:
-                with suppress(RunFailed):  # a witness that can't be fetched is no evidence
-                    if page := await self._shop.fetcher.fetch(self._source, url, self._table):
-                        self._witnesses.append(page)
-            return self._witnesses
-        return ()
+        self._has_witnesses = True
+        known = await self._shop.working(reader.past.at_urls, urls)
+        others = await self._shop.working(reader.past.sample, WITNESS_PAGES + len(urls))
+        wanted = [url for url in others["_url"].to_pylist() if url not in urls] if others.num_rows else []
+        witnesses = []
+        for url in wanted[: max(0, WITNESS_PAGES - known.num_rows)]:
+            with suppress(RunFailed):  # a witness that can't be fetched is no evidence
+                if page := await self._shop.fetcher.fetch(self._source, url, self._table):
+                    witnesses.append(page)
+        return witnesses
 
     def _assess(self, reader: Reader, errand: Errand, crawl: Crawl, unchanged: Sequence[PageRecord]) -> Assessment:
         project, table, store = self._shop.project, self._table, self._store

@@ -146,8 +146,7 @@ class PageSink:
                 waiting, self._unknown = sorted(self._unknown, key=lambda page: page.url), []
                 sample, rest = waiting[:SAMPLE_PAGES], waiting[SAMPLE_PAGES:]
                 layouts = len(self._reader.layouts)
-                drifted = self._reader.table.rows is None and await self._shop.reading(self._reader.has_drifted, sample)
-                witnesses = await self._fetch_witnesses(self._reader, sample) if drifted else ()
+                witnesses = await self._fetch_witnesses(self._reader, sample)
                 batch = await self._shop.reading(self._reader.settle, sample, witnesses)
                 await self._shop.reading(self._keep, batch)
                 still = await self._read_known(rest) if len(self._reader.layouts) > layouts else rest

@@ -1,7 +1,11 @@
 import csv
 import json
+import os
 import runpy
+import subprocess
+import sys
 from decimal import Decimal
+from pathlib import Path
 
 import duckdb
 import jsonschema
@@ -11,6 +15,7 @@ import yaml
 
 from support.repo import CLAIMS, claims, claims_page
 
+DBT = Path(sys.prefix, "dbt", "bin", "dbt")
 CONTRACT = {
     "owner": "team:finance",
     "freshness": {"warn_after": "26h", "error_after": "3d"},
@@ -68,7 +73,7 @@ def test_the_open_data_contract_loads_in_the_standard_s_model_and_its_sql_runs(b
     [table] = yaml.safe_load(text)["schema"]
     queries = [each["query"] for each in table["quality"] if each["type"] == "sql"]
     with duckdb.connect(str(built.root / "warehouse" / "warehouse.duckdb"), read_only=True) as connection:
-        assert [connection.sql(query).fetchone() for query in queries] == [(12,), (0,)]
+        assert [connection.sql(query).fetchall() for query in queries] == [[(12,)], [(0,)]]
 
 
 def test_the_schemas_accept_the_project_s_source_and_refuse_a_typo(repo, tmp_path):
@@ -79,9 +84,8 @@ def test_the_schemas_accept_the_project_s_source_and_refuse_a_typo(repo, tmp_pat
         jsonschema.validate(source | {"tabels": {}}, schema)
 
 
-def test_dbt_builds_on_the_exported_sources(built, tmp_path, monkeypatch):
-    from dbt.cli.main import dbtRunner
-
+@pytest.mark.skipif(not DBT.exists(), reason="dbt isn't installed; `make test` installs it")
+def test_dbt_builds_on_the_exported_sources(built, tmp_path):
     project = tmp_path / "dbt"
     export(built, project / "models" / "sources.yml", "dbt")
     (project / "models" / "totals.sql").write_text("select count(*) as n from {{ source('acme', 'claims') }}")
@@ -89,8 +93,10 @@ def test_dbt_builds_on_the_exported_sources(built, tmp_path, monkeypatch):
     attach = [{"path": str(built.root / "warehouse" / "warehouse.duckdb"), "read_only": True}]
     output = {"type": "duckdb", "path": str(tmp_path / "marts.duckdb"), "attach": attach}
     (project / "profiles.yml").write_text(yaml.safe_dump({"totals": {"target": "dev", "outputs": {"dev": output}}}))
-    monkeypatch.chdir(project)
-    monkeypatch.setenv("DO_NOT_TRACK", "1")
-    built_nodes = dbtRunner().invoke(["build", "--quiet"])
-    assert [str(each.status) for each in built_nodes.result] == ["pass", "pass", "success"]
-    assert [str(each.status) for each in dbtRunner().invoke(["source", "freshness", "--quiet"]).result] == ["pass"]
+    for command, report, statuses in (
+        (["build"], "run_results.json", ["pass", "pass", "success"]),
+        (["source", "freshness"], "sources.json", ["pass"]),
+    ):
+        subprocess.run([DBT, *command], cwd=project, env=os.environ | {"DO_NOT_TRACK": "1"}, check=True)
+        results = json.loads((project / "target" / report).read_bytes())["results"]
+        assert [each["status"] for each in results] == statuses

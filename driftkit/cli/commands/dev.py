@@ -32,8 +32,9 @@ def dev(
     say(f"Starting Dagster at http://127.0.0.1:{port}. Stop it with Ctrl-C.")
     sys.stdout.flush()
     arguments = ["dev", "-m", "driftkit.dagster.code_location", "--host", "127.0.0.1", "--port", str(port)]
+    quiet = "ignore:Function `dev_command` is superseded"  # by `dg dev`, which is another package
     os.chdir(project.root)
-    os.execve(sys.executable, [sys.executable, "-m", "dagster", *arguments], environment)
+    os.execve(sys.executable, [sys.executable, "-W", quiet, "-m", "dagster", *arguments], environment)
 
 
 def register(app: typer.Typer) -> None:
