@@ -1,7 +1,6 @@
 """A held run and its heals, in a terminal."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
 from driftkit.cli.shell import COLOURS, Format, plural, print_json, print_table, say
 from driftkit.heal import Heal
@@ -19,7 +18,7 @@ def print_dossier(dossier: Dossier, output: Format, only: Sequence[str] = ()) ->
             | {
                 "status": run.status,
                 "heals": [heal.model_dump(mode="json") for heal in dossier.heals],
-                "witnesses": {name: list(map(asdict, found)) for name, found in dossier.witnesses.items()},
+                "witnesses": {name: list(map(vars, found)) for name, found in dossier.witnesses.items()},
                 "sample": dossier.rows.to_pylist(),
             }
         )
@@ -53,10 +52,11 @@ def print_dossier(dossier: Dossier, output: Format, only: Sequence[str] = ()) ->
     if run.status == "held":
         say()
         if run.promotable:
-            say(f"If it is right:  driftkit review promote {run.run_id}")
+            say(f"If it is right:    driftkit review promote {run.run_id}")
         else:
-            say("It can't be promoted. Correct the unresolved selectors, or remove their fields, and build again.")
-        say(f"To reject it:    driftkit review discard {run.run_id}")
+            say("It can't be promoted. Edit or remove the unresolved targets in the YAML, and build again.")
+            say(f"To pick a column:  driftkit review correct {run.run_id}")
+        say(f"To reject it:      driftkit review discard {run.run_id}")
 
 
 def print_heal(heal: Heal) -> None:

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pyarrow as pa
 
 from driftkit import gate, quality
 from driftkit.document import Grid, table_of
-from driftkit.extract import Converted, convert, read
+from driftkit.extract import MISFITS, Converted, convert, read
 from driftkit.heal import ROWS, Heal
+from driftkit.pipeline.assisting import account_for_pictures
 from driftkit.pipeline.batches import Batch, assemble
 from driftkit.pipeline.memory import Lesson
 from driftkit.pipeline.reader import Reader
@@ -32,6 +33,8 @@ class Surroundings:
     carried: pa.Table | None = None
     """The landed rows of pages that haven't changed."""
     validate: Validate | None = None
+    facts: Callable[[pa.Table], tuple[pa.Table, pa.Table]] | None = None
+    """Fills in the text of `fact_of` fields, and gives the misfits among them."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Assessment:
 
 def assess(reader: Reader, around: Surroundings | None = None) -> Assessment:
     around, table = around or Surroundings(), reader.table
+    account_for_pictures(reader)
     layouts, proposed = tuple(reader.layouts.values()), tuple(reader.heals.values())
     unresolved = _unread(reader)
     converted = _convert(reader, reader.batches, around)
@@ -122,6 +126,7 @@ def assess(reader: Reader, around: Surroundings | None = None) -> Assessment:
 def _convert(reader: Reader, batches: Sequence[Batch], around: Surroundings) -> Converted:
     table, formats = reader.table, reader.memory.formats
     text = assemble(table, batches, around.inputs)
+    text, refused = around.facts(text) if around.facts else (text, MISFITS.empty_table())
 
     def witness(name: str) -> pa.ChunkedArray | None:
         """Only asked for where a column's format is ambiguous."""
@@ -133,7 +138,8 @@ def _convert(reader: Reader, batches: Sequence[Batch], around: Surroundings) -> 
         keyed = convert(text, table.model_copy(update={"fields": key_fields}), formats, root=around.root).rows
         return landed_values(keyed, reader.past.with_keys(keyed.select(table.key)), table.key, name)
 
-    return convert(text, table, formats, witness, around.root)
+    converted = convert(text, table, formats, witness, around.root)
+    return replace(converted, misfits=pa.concat_tables([refused, converted.misfits]))
 
 
 def _unread(reader: Reader) -> dict[str, str]:

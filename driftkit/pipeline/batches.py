@@ -27,6 +27,7 @@ class PageRead:
     last_modified: str | None = None
     inputs: Mapping[str, str] = field(default_factory=dict)
     pictures: Mapping[str, int] = field(default_factory=dict)
+    transcribed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Batcher:
                 last_modified=page.last_modified,
                 inputs=page.inputs,
                 pictures=text.pictures if text else {},
+                transcribed=text.transcribed if text else (),
             )
         )
         for name, values in text.columns.items() if text else ():

@@ -1,18 +1,20 @@
 """A look at a table's first pages. It writes nothing."""
 
 import asyncio
+from contextlib import closing
 from dataclasses import replace
 
 from driftkit.document import Document, Page
 from driftkit.errors import RunFailed
-from driftkit.fetch import Fetcher, Purpose, Sighting
+from driftkit.fetch import Fetcher, Purpose, Sighting, Sink
 from driftkit.heal.controls import Control
 from driftkit.pipeline.assess import Assessment, Surroundings, assess
+from driftkit.pipeline.assisting import Assistant
 from driftkit.pipeline.batches import body_digest
 from driftkit.pipeline.builder import utc_now
 from driftkit.pipeline.errand import plan_errand
 from driftkit.pipeline.memory import TableMemory
-from driftkit.pipeline.reader import Reader
+from driftkit.pipeline.reader import Guidance, Reader
 from driftkit.spec import Project, Table, Target
 from driftkit.store import Store
 
@@ -47,11 +49,14 @@ def preview(project: Project, table: Table, store: Store, pages: int = 1) -> tup
     errand = plan_errand(project, table, store, memory, utc_now(), afresh=True)
     if errand.plan.starts == []:
         raise RunFailed(f"{table.id} follows {table.navigate.follow}, which has no rows yet. Build that first.")
-    sink = _Collector(Reader(table, memory, store.past(table)))
+    fetcher, plan = Fetcher(project), replace(errand.plan, max_pages=pages)
 
-    async def crawl() -> None:
-        async with Fetcher(project) as fetcher:
-            await fetcher.crawl(project.sources[table.source], table, replace(errand.plan, max_pages=pages), sink)
+    async def crawl(sink: Sink) -> None:
+        async with fetcher:
+            await fetcher.crawl(project.sources[table.source], table, plan, sink)
 
-    asyncio.run(crawl())
-    return sink.pages, assess(sink.reader, Surroundings(project.root, errand.inputs))
+    with closing(Assistant(project, table, fetcher, remember=False)) as assistant:
+        reader = Reader(table, memory, store.past(table), Guidance(choose=assistant.chooser(memory)))
+        collector = _Collector(reader)
+        asyncio.run(crawl(assistant.before(collector, reader)))
+        return collector.pages, assess(reader, Surroundings(project.root, errand.inputs, facts=assistant.facts))

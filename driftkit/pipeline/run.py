@@ -14,6 +14,7 @@ from driftkit.errors import DriftkitError, RunFailed
 from driftkit.fetch import Crawl
 from driftkit.heal.model import digest
 from driftkit.pipeline.assess import Assessment, Surroundings, assess
+from driftkit.pipeline.assisting import Assistant
 from driftkit.pipeline.errand import Errand, plan_errand
 from driftkit.pipeline.evidence import keep_evidence
 from driftkit.pipeline.journal import Journal
@@ -61,6 +62,8 @@ class TableRun:
 
     async def _run(self, held: ExitStack) -> RunReport:
         shop, table, options = self._shop, self._table, self._shop.options
+        self._assistant = Assistant(shop.project, table, shop.fetcher)
+        held.callback(self._assistant.close)
         reader, errand, journal = await shop.working(self._prepare)
         held.callback(journal.close)
         sink = PageSink(reader, journal, shop, errand.landed, self._fetch_witnesses, self._progress)
@@ -71,7 +74,7 @@ class TableRun:
             marks = await shop.working(journal.restore, reader, shop.now())
             plan = replace(plan, skip=sink.restored(), resume=marks)
         try:
-            crawl = await shop.fetcher.crawl(self._source, table, plan, sink)
+            crawl = await shop.fetcher.crawl(self._source, table, plan, self._assistant.before(sink, reader))
         except RunFailed:
             with suppress(RunFailed):
                 await sink.drain()  # so that `retry` needn't fetch these pages again
@@ -82,7 +85,7 @@ class TableRun:
             crawl = replace(crawl, complete=False)
 
         outcome = await shop.working(self._assess, reader, errand, crawl, sink.unchanged)
-        notes = _notes(crawl)
+        notes = _notes(crawl) + self._assistant.notes
         if not outcome.unresolved:
             rows, missing = await with_files(outcome.rows, self._source, table, shop.fetcher, self._store)
             outcome, notes = replace(outcome, rows=rows), notes + missing
@@ -90,7 +93,7 @@ class TableRun:
         read = [page for batch in reader.batches for page in batch.pages]
         pages = [*(errand.record(page, whole=page.url not in outcome.thinned) for page in read), *sink.unchanged]
         found = {"pages": len(pages), "unchanged_pages": len(sink.unchanged), "notes": tuple(notes)}
-        report = describe(self._report(outcome.status).model_copy(update=found), table, outcome)
+        report = describe(self._report(outcome.status).model_copy(update=found | self._assistant.usage), table, outcome)
         run = replace(
             self._record(outcome.status),
             pages=len(pages),
@@ -114,7 +117,7 @@ class TableRun:
         pinned = options.pinned.get(table.id, {})
         afresh = options.full_refresh or bool(pinned)
         errand = plan_errand(project, table, self._store, memory, self._started, afresh=afresh, days=options.days)
-        reader = Reader(table, memory, self._store.past(table), Guidance(pinned))
+        reader = Reader(table, memory, self._store.past(table), Guidance(pinned, self._assistant.chooser(memory)))
         return reader, errand, Journal(project.root, table, digest(errand.version, stored, errand.window))
 
     async def _fetch_witnesses(self, reader: Reader, sample: Sequence[Page]) -> Sequence[Page]:
@@ -133,7 +136,7 @@ class TableRun:
         for url in wanted[: max(0, WITNESS_PAGES - known.num_rows)]:
             with suppress(RunFailed):  # a witness that can't be fetched is no evidence
                 if page := await self._shop.fetcher.fetch(self._source, url, self._table):
-                    witnesses.append(page)
+                    witnesses.append(await self._assistant.transcribe(page, reader))
         return witnesses
 
     def _assess(self, reader: Reader, errand: Errand, crawl: Crawl, unchanged: Sequence[PageRecord]) -> Assessment:
@@ -154,7 +157,7 @@ class TableRun:
             return quality.validate(table, rows, context)
 
         carried = _seen_again(reader.past.at_urls([page.url for page in unchanged]), unchanged) if unchanged else None
-        return assess(reader, Surroundings(project.root, errand.inputs, carried, validate))
+        return assess(reader, Surroundings(project.root, errand.inputs, carried, validate, self._assistant.facts))
 
     def _report(self, status: Status) -> RunReport:
         pages = self._progress.pages
