@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from driftkit.gate.batch import Reading, is_list
 from driftkit.gate.finding import Finding, Outcome, count
@@ -42,7 +43,10 @@ def likeness(reading: Reading) -> Iterator[Finding]:
     if not reading.has_past:
         return
     now, past = (side.rows[reading.name].drop_null() for side in (reading.batch.sample, reading.past))
-    if min(len(now), len(past)) < FEW or is_list(now):
+    if min(len(now), len(past)) < FEW:
+        return
+    if is_list(now):
+        yield from _exchanged_items(reading)
         return
     found = (
         _copies(reading)
@@ -66,6 +70,24 @@ def _comparable(reading: Reading) -> list[str]:
         return bool(other == kind or (scale_of(kind) and scale_of(other) == scale_of(kind)))
 
     return [name for name in reading.others if name in past and alike(now[name].type) and alike(past.rows[name].type)]
+
+
+def _exchanged_items(reading: Reading) -> Iterator[Finding]:
+    """Lists seldom repeat as a whole, but their items do: this field shows another's, and that one shows its."""
+
+    def recalled(new: str, old: str) -> float:
+        today, before = (
+            set(pc.list_flatten(side.rows[name]).to_pylist())
+            for side, name in ((reading.batch.sample, new), (reading.past, old))
+        )
+        return len(today & before) / len(today) if len(today) >= FEW else 0.0
+
+    name = reading.name
+    for other in _comparable(reading):
+        crossed = min(recalled(name, other), recalled(other, name))
+        if crossed >= RECALLED + max(recalled(name, name), recalled(other, other)):
+            yield Finding("distribution", Outcome.VETO, f"its items are those of {other}'s past, and the reverse")
+            return
 
 
 def _copies(reading: Reading) -> Finding | None:

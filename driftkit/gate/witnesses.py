@@ -22,6 +22,8 @@ RARE = 1e-3  # the chance below which a change counts as unusual
 UNUSUAL_SHARE = 0.5  # until a field's habit is known, a change to fewer than half of the rows is business as usual
 HABIT_WARM_UP = 3
 ABOVE_HABIT = 0.25  # more than the most that the field has changed in a recent run
+UNSEEN = 2  # unchanged rows added to a run before it counts towards a habit
+NEARLY_ALL = 0.95  # whatever the habit, a change to this many rows is at least tested against it
 PRIOR_CHANGE = 0.09  # assumed of a field until runs show more, so that three changes in three rows are unusual
 PRIOR_STATE_CHANGE = 0.6  # the same for a field that moves between a few known values, such as a status
 STATE_WARM_UP = 5  # runs before such a field's own habit is trusted over that
@@ -77,7 +79,8 @@ class Testimony:
 
     @property
     def changed(self) -> float | None:
-        return self.changes / self.total if self.total else None
+        """The share that changed, understated where the witnesses are few, so that two rows don't set a habit."""
+        return self.changes / (self.total + UNSEEN) if self.total else None
 
     @property
     def confirms(self) -> bool:
@@ -171,7 +174,7 @@ class Testimony:
     def _is_unusual(self) -> bool:
         habit = self.reading.profile.changed
         line = max(max(habit, default=0) + ABOVE_HABIT, UNUSUAL_SHARE if len(habit) < HABIT_WARM_UP else 0)
-        if self.reading.field.volatile or self.changes < line * self.total or self._moved_with_time():
+        if self.reading.field.volatile or self.changes < min(line, NEARLY_ALL) * self.total or self._moved_with_time():
             return False
         # Statuses move in batches, so only one that has never moved is held to its habit alone.
         moves = len(habit) < STATE_WARM_UP or any(habit)
@@ -197,7 +200,9 @@ class Testimony:
 
     def _habit_in_words(self) -> str:
         habit = self.reading.profile.changed
-        usual = f"where at most {max(habit):.0%} did in recent runs" if habit else "and no run has shown that before"
+        usual = (
+            f"where up to about {max(habit):.0%} did in recent runs" if habit else "and no run has shown that before"
+        )
         return f"{usual}; if its values do change this much, promote the run or set `volatile: true`"
 
     def lacks_for_proof(self) -> str | None:

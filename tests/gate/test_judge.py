@@ -4,7 +4,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
-from driftkit.gate import Case, History, judge
+from driftkit.gate import Case, History, judge, learn
 from driftkit.heal import KnownRows
 from driftkit.spec import table_from
 from support.ledger import TYPES, Ledger, heal, swapped
@@ -252,3 +252,23 @@ def test_a_page_must_still_show_the_record_that_its_address_names(offset, held):
     table = table_from({"navigate": {"start": "/"}, "key": ["no"], "fields": {"no": {"describe": "the number"}}})
     verdict = judge(Case(table=table, rows=pages(range(110, 115), offset), past=KnownRows(pages(range(100, 105)))))
     assert ("address" in objections(verdict)) is held
+
+
+def test_a_few_witnesses_that_all_changed_set_no_habit():
+    ledger = Ledger(turnover=0).after(2)
+    first, *others = ledger.next_day()
+    ledger.history = learn(ledger.history, ledger.judge([first | {"billed": first["billed"] + 1}]).lesson)
+    assert ledger.judge([row | {"billed": row["billed"] * 2} for row in others]).holds[0].startswith("billed: 39 of 39")
+
+
+def test_lists_that_exchange_their_items_are_vetoed_without_witnesses():
+    many = {"describe": "a list", "css": "li", "many": True}
+    table = table_from({"rows": {"css": "tr"}, "fields": {"features": many, "finishes": many}})
+
+    def rows(url, **columns):
+        return pa.table({**columns, "_url": [url] * 4, "_position": list(range(4))})
+
+    features, finishes = ([[items[n], items[n - 1]] for n in range(4)] for items in ("abcd", "wxyz"))
+    past = KnownRows(rows("/old", features=features, finishes=finishes))
+    verdict = judge(Case(table=table, rows=rows("/new", features=finishes, finishes=features), past=past))
+    assert set(verdict.unresolved) == {"features", "finishes"}

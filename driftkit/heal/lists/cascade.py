@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from driftkit.document import Document, Node
+from driftkit.document import Document, Node, lineage
 from driftkit.extract import Selectors, read
 from driftkit.heal.fingerprint import overlap
 from driftkit.heal.lists.brief import Brief
@@ -175,6 +175,10 @@ class _Search:
             is_settled = any(each and each.found == len(self.brief.fields) for each in self.solutions.values())
             if promises[group] > promises[ranked[0]] - PROMISING / (2 if is_settled else 1):
                 self._solve(group)
+        for group, each in list(self.solutions.items()):
+            if each and (inner := self._inside(group, each)):
+                self.solutions[group] = None
+                self._solve(inner)
         fitting = {
             group: self._quality(each) + setting(group, self.brief) / 2 + (each is self.present) + group.is_plainly_rows
             for group, each in self.solutions.items()
@@ -204,6 +208,16 @@ class _Search:
                 solution = Solution(self.brief, sheet) if sheet else None
             self.solutions[group] = solution if solution and self._holds_fields(solution) else None
         return self.solutions[group]
+
+    def _inside(self, group: Group, solution: Solution) -> Group | None:
+        """The real records, if each of this group's is a section of which only the first record is being read."""
+        nodes = [node for match in map(solution.winner, self.brief.fields) if match and (node := match.column.nodes[0])]
+        if len(nodes) < 2:
+            return None
+        shared = set.intersection(*({at.mem_id for at in lineage(node)} for node in nodes))
+        inner = (g for g in self.groups if len(g.rows) > len(group.rows) and g.ids & shared and g.touches(group))
+        below = [g for g in inner if not g.ids & {at.mem_id for at in lineage(group.rows[0])}]
+        return max(below, key=lambda found: len(found.rows), default=None)
 
     def _holds_fields(self, solution: Solution) -> bool:
         fields = self.brief.fields

@@ -38,6 +38,8 @@ SAME_TAG = 0.5
 MOST_OTHERS = 5  # selectors of the same values whose elements are looked at too
 FITTING = 0.9  # the share of values that must match a field's pattern
 
+_FIGURE = re.compile(r"\d")
+_DATE = re.compile(r"^\d{8,14}$|^\D{0,30}(?<![A-Z])\d{1,4}\D{1,14}\d{1,4}(?!\d)|^\w+\.? \d{1,4}$|^\d{1,2}\.? \w+|day")
 _URL = re.compile(r"(?:https?:)?//|\.{0,2}/|www\.")
 
 
@@ -280,7 +282,11 @@ def _may_hold(spec: Field, known: Fingerprint, column: Column) -> bool:
         return bool(known.attribute) or (not known.count and (not is_link or column.selector == spec.selector))
     if spec.type in ("string", "boolean") or spec.clean:
         return True
-    return any(character.isdigit() for value in column.flat[:20] for character in value)
+    if spec.format or not known.shapes.keys().isdisjoint(column.fingerprint.shapes):
+        return True
+    # Reading words as dates means trying every language, which costs more than all the rest of a heal.
+    pattern = _DATE if spec.type in ("date", "timestamp") else _FIGURE
+    return all(pattern.search(value) for value in column.flat[:5])
 
 
 def _telling_names(column: Column, every: Sequence[Column]) -> list[str]:

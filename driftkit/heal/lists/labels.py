@@ -78,6 +78,7 @@ class Labels:
         """`known` are labels from memory, which count however few the rows are."""
         self.rows = rows
         self._known = set(known)
+        self._by_row: dict[int, dict[int, str | None]] = {}
         self._grids: dict[int, Grid] = {}
 
     @cached_property
@@ -98,6 +99,8 @@ class Labels:
 
     def lead(self, node: Node, row: Node) -> Lead | None:
         """What stands over or before a node in its record."""
+        if self.headers and row.tag == "tr" and (header := self._headers_in(row).get(node.mem_id)):
+            return Lead(header, True)
         line = line_to(node, row)
         if self.headers and (header := self._header(node, line, row)):
             return Lead(header, True)
@@ -126,6 +129,15 @@ class Labels:
         counts = Counter(label for labels in per_row for label in labels if label)
         return tuple(label for label, count in counts.items() if count > 1 or label in self._known)
 
+    def _headers_in(self, row: Node) -> dict[int, str | None]:
+        """The header of each cell of a row that has one cell for each."""
+        if row.mem_id not in self._by_row:
+            ids = [part.mem_id for part in parts_of(row)]
+            self._by_row[row.mem_id] = (
+                dict(zip(ids, self.headers, strict=True)) if len(ids) == len(self.headers) else {}
+            )
+        return self._by_row[row.mem_id]
+
     def _header(self, node: Node, line: list[Node], row: Node) -> str | None:
         cell = cell_of(node) if row.tag != "tr" else line[-1] if line else None
         if (
@@ -137,11 +149,8 @@ class Labels:
         if not line or line[-1].parent is None or line[-1].parent.mem_id != row.mem_id:
             return None  # The node is in a row of details below the record, which the headers don't describe.
         own = row if cell is None else row_of(cell) or row
-        parts, inside = parts_of(own), {at.mem_id for at in line}
-        if len(parts) == len(self.headers):
-            return next(
-                (header for part, header in zip(parts, self.headers, strict=True) if part.mem_id in inside), None
-            )
+        if headers := self._headers_in(own):
+            return next((headers[at.mem_id] for at in line if at.mem_id in headers), None)
         if cell is None or (table := table_of(own)) is None:
             return None
         if table.mem_id not in self._grids:
@@ -149,7 +158,7 @@ class Labels:
         grid = self._grids[table.mem_id]
         # In a row that leaves cells out, position says nothing.
         widest = max(len(parts_of(other)) for other in spaced(self.rows, FEWEST_ROWS))
-        is_full = grid.cell_at(own, grid.width - 1) is not None or (len(parts) >= widest and len(self.rows) > 1)
+        is_full = grid.cell_at(own, grid.width - 1) is not None or (len(parts_of(own)) >= widest and len(self.rows) > 1)
         return grid.header_of(cell) if is_full and cell.attrs.get("colspan", "1") == "1" else None
 
     @cached_property

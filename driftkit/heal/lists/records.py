@@ -90,7 +90,16 @@ def groups_on(document: Document) -> list[Group]:
         if len(shown) > 1:
             merged.append(Group([row for g in shown for row in g.rows], shown[0].build, shown[0].path, len(shown)))
     inside = {mem_id for group in merged if group.parts > MOST_BUILDS for mem_id in group.ids}
-    return merged + [group for group in groups if group.rows[0].mem_id not in inside]
+    # A record and its wrappers are one candidate: the one whose tag says so, or else the outermost.
+    distinct: dict[tuple[int, str], Group] = {}
+    for group in [group for group in groups if group.rows[0].mem_id not in inside] + merged:
+        key = len(group.rows), "".join(group.rows[0].text().split())
+        kept = distinct.setdefault(key, group)
+        if kept is not group and not kept.touches(group):
+            distinct[group.rows[0].mem_id, ""] = group
+        elif (group.is_plainly_rows, -len(group.path)) > (kept.is_plainly_rows, -len(kept.path)):
+            distinct[key] = group
+    return list(distinct.values())
 
 
 def _are_one_list(one: Group, other: Group) -> bool:
@@ -186,6 +195,7 @@ def promise(group: Group, brief: Brief) -> float:
         elif families.intersection(map(family_of, known)):
             held += 0.6
     score = 6 * min(held, size) / max(len(shown), 1) + math.log(min(len(group.rows), 50)) - 3 * group.is_set_aside
+    score -= 3 * (group.rows[0].css_first("thead,[role=columnheader]") is not None)  # It holds a whole list.
     if (size > 1 and len(group.rows) > 1) or group.rows[0].tag == "tr":
         labels = group.labels.headers or (glanced[0] if size <= 4 * len(brief.fields) else [])
         score += 4 * sum(_is_named(name, labels, brief) for name in brief.fields) / len(brief.fields)

@@ -17,6 +17,7 @@ Build = frozenset[str]
 
 _PLAIN = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
 _WORD = re.compile(r"[^\W\d_]{4}")  # longer than a currency's code
+_GRIDS = "[role=table],[role=grid],[role=treegrid]"
 _DIGITS = re.compile(r"\d+")
 _TOTAL = re.compile(
     r"(?:(?:grand|page|sub|running)[ -]?)?(?:totals?|totale?s?|totaal|totalt|sum|summe|gesamt\w*|zwischensumme|somme"
@@ -70,10 +71,11 @@ def is_total(row: Node, record: Node) -> bool:
     """Whether a row sums the others up: it says so or has only figures, and lacks something that `record` has."""
     if row.parent is not None and row.parent.tag == "tfoot":
         return True
-    words = [words for _, words in pieces(row)]
+    words = [words for piece in row.text(separator="\0").split("\0") if (words := piece.strip())]
     says_so = any(_TOTAL.fullmatch(first) for first in words[:2])
-    if not says_so and (not words or _WORD.search("".join(words))):
+    if not says_so and (not words or _WORD.search(" ".join(words))):
         return False
+    words = [words for _, words in pieces(row)]
     usual = [words for _, words in pieces(record)]
     if not says_so:  # Nothing but a few figures, where a record has words too.
         return is_grid_row(row) and 3 * len(words) <= 2 * len(usual) and not _is_opened(row, record)
@@ -146,8 +148,8 @@ def left_out(rows: Sequence[Node]) -> list[Node]:
 def lookalikes(rows: Sequence[Node]) -> int:
     """How many lists like these rows' the page has: tables and grids, or runs of elements with their class."""
     first = rows[0]
-    if table_of(first) is not None:
-        return len(first.parser.css("table,[role=table],[role=grid],[role=treegrid]"))
+    if (table := table_of(first)) is not None:
+        return len(first.parser.tags("table") if table.tag == "table" else first.parser.css(_GRIDS))
     classes = [(row.attrs.get("class") or "").split() for row in rows[:2]]
     name = next((name for name in classes[0] if name in classes[-1] and _PLAIN.fullmatch(name)), None)
     if name is None or len(rows) < 2:

@@ -167,9 +167,14 @@ class Solution:
             if (label := other.column.fingerprint.label) and label_key(label) not in known
             if not any(self._options[n][c].column.holds(other.column) for n, c in claims.items() if c is not None)
         ]
-        best = max(fresh, key=likeness, default=None)
-        is_better = best is not None and likeness(best) > max(likeness(claims[match.name]) + USURPED, 0.0)
-        return self._options[match.name][best] if is_better else None
+        own = likeness(claims[match.name])
+        for claim in sorted(fresh, key=likeness, reverse=True):
+            other = self._options[match.name][claim]
+            # Under a label that means the same, it only has to fit about as well.
+            is_synonym = sum(signal.weight for signal in other.labelled) >= SAME_LABEL / 2
+            if likeness(claim) > max(own + (-USURPED / 2 if is_synonym else USURPED), 0.0):
+                return other
+        return None
 
     @property
     def found(self) -> int:
@@ -202,7 +207,7 @@ class Solution:
             doubt = Doubt(f"{old} now reads what another field had for the same keys")
         match = self.winner(name)
         if match is not None and (other := self._usurped(match)):
-            why = f"{_named(match)} claims to be it, but the values of {_named(other)} are more like its own"
+            why = f"{_named(match)} claims to be it, but the values of {_named(other)} fit at least as well"
             return self._unresolved(name, old, doubt.words if doubt else "the records have a new column", why)
         if match is not None and self._is_present(match):
             if doubt is None or not doubt.grave or match.is_proved:
