@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from typing import Literal
+from typing import Literal, cast
 from urllib.parse import urljoin, urlsplit
 
 from driftkit.document import Document, Node, accessible_name, children, is_hidden, lineage, text
@@ -24,7 +24,7 @@ LONGEST_PAGER = 300  # characters; more is content with numbers in it
 
 _PAGE = r"(?:page|seite|pagina|strona|sida|sayfa|страница|results?|rows|records|items|entries|posts|\d+)"
 _WORDS: dict[Direction, re.Pattern[str]] = {
-    name: re.compile(rf"(?:(?:go )?to (?:the )?)?(?:{_PAGE} )?(?:{words})(?: {_PAGE}){{0,2}}")
+    cast(Direction, name): re.compile(rf"(?:(?:go )?to (?:the )?)?(?:{_PAGE} )?(?:{words})(?: {_PAGE}){{0,2}}")
     for name, words in (
         (
             "next",
@@ -274,11 +274,11 @@ class Pager:
         """Words such as "Page 1 of 5", and whether they say that there is more."""
         words = text(self.document.root.css_first("body") or self.document.root)
         found = [*_PAGE_OF.finditer(words), *_ROWS_OF.finditer(words)]
-        said = [(match[0], *(int(re.sub(r"\D", "", part)) for part in match.groups())) for match in found]
+        said = [(match[0], [int(re.sub(r"\D", "", part)) for part in match.groups()]) for match in found]
         # Many such phrases are the records' own text.
         if not said or len({each[0] for each in said}) > 2:
             return None
-        return str(said[0][0]), all(int(each[1]) < int(each[2]) for each in said)
+        return said[0][0], all(figures[0] < figures[1] for _, figures in said)
 
 
 def _clickable(node: Node) -> Node | None:

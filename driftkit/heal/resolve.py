@@ -11,6 +11,7 @@ from driftkit.heal.known import read_known
 from driftkit.heal.layout import Layout, Memory, Resolution
 from driftkit.heal.lists import cascade
 from driftkit.heal.lists.brief import Brief
+from driftkit.heal.lists.intact import looks_sound
 from driftkit.heal.lists.precedent import Precedent
 from driftkit.heal.lists.sheet import Sheet
 from driftkit.heal.memory import approved_layouts, current_layouts, targets_of, widen
@@ -22,7 +23,7 @@ from driftkit.spec import Selector, Table, Target
 Chooser = Callable[[str, Sequence[Alternative], Document], int | None]
 """Rung 5: given a target's name, its candidates and the page, the index of the right one, or None."""
 
-_EVERY_LINE = Target(json="[*]")
+_EVERY_LINE = Target.model_validate({"json": "[*]"})
 
 CHOSEN = 0.5  # the confidence in a model's choice among candidates that the evidence couldn't tell apart
 
@@ -90,7 +91,7 @@ class _Resolver:
         return tuple(layouts[document] for document in self.documents)
 
     def _is_sound(self, documents: Sequence[Document], known: Layout) -> bool:
-        return cascade.looks_sound(documents, self._brief(known, self.pinned))
+        return looks_sound(documents, self._brief(known, self.pinned))
 
     def _settle_all(self, documents: Sequence[Document], known: Layout | None) -> dict[Document, Layout]:
         layouts: dict[Document, Layout] = {}

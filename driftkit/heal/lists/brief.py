@@ -62,7 +62,7 @@ class Brief:
         if target in self.pinned:
             return [self.pinned[target]]
         declared = self.fields.get(target) or (self.table.rows if target == ROWS else None)
-        known = (*(layout.selector(target) for layout in self.layouts), declared and declared.selector)
+        known = (*(layout.selector(target) for layout in self.layouts), declared.selector if declared else None)
         return [selector for selector in dict.fromkeys(known) if selector]
 
     def refuses(self, target: str, selector: Selector) -> bool:

@@ -11,12 +11,13 @@ from driftkit.document.visible import UNRENDERED
 from driftkit.heal.lists.labels import leading_label, spaced
 from driftkit.heal.lists.rows import trailing
 from driftkit.heal.lists.sheet import Column, Sheet
-from driftkit.heal.selectors import is_generated
+from driftkit.heal.selectors import Example, is_generated, write_selector
 from driftkit.spec import Selector
 
 DRAFTED_ROWS = 8  # records of different builds that selectors are drafted from
 MOST_DRAFTS = 400
 MOST_ELEMENTS = 300  # in one record
+EXAMPLES = 12  # rows that a readable selector is written from
 MOST_CLASSES = 3  # of one element
 
 _PLAIN = re.compile(r"-?[A-Za-z_][\w-]*", re.ASCII)
@@ -47,6 +48,24 @@ def candidates(sheet: Sheet, attributes: Iterable[str], many: bool, first: Itera
     return [column for column in pooled.values() if not _is_label(column, labels)]
 
 
+def readable_selector(column: Column, hint: str) -> Selector:
+    """The most readable selector for a column, or else the one that it was drafted with."""
+    sheet, drafted = column.sheet, column.selector
+    if column.many or drafted.kind != "css" or drafted.text.startswith("+") or drafted.text.endswith("::text"):
+        return drafted
+    empty = [place for place, node in enumerate(column.nodes) if node is None]
+    filled = [place for place, node in enumerate(column.nodes) if node is not None]
+    examples = [
+        Example(sheet.owners[place], sheet.rows[place], [node] if (node := column.nodes[place]) else [])
+        for place in spaced(filled, EXAMPLES) + spaced(empty, EXAMPLES // 4)
+    ]
+    label = column.fingerprint.label
+    written = write_selector(examples, column.attribute, label=label, hint=hint)
+    if written is None or sheet.column(written).texts != column.texts:
+        return drafted
+    return written if sheet.column(written).fingerprint.label == label else drafted
+
+
 def _is_one_record_s(column: Column) -> bool:
     """Whether a selector names an element by its record's number, as in `[headers="row-41 paid"]`."""
     matches = sum(node is not None for node in column.nodes)
@@ -67,14 +86,14 @@ class _Drafter:
         self.attributes = attributes
         self.named: dict[Selector, None] = {}
         self.placed: dict[Selector, None] = {}
-        self._seen: set[object] = set()
+        self.is_ragged = len({len(children(row)) for row in sheet.rows}) > 1
+        self._budget = MOST_ELEMENTS
 
     def drafts(self) -> list[Selector]:
         """Selectors by name or label, then those by position."""
         sheet = self.sheet
         builds = {outline: place for place, outline in enumerate(sheet.outlines)}
         fullest = sorted(builds, key=len, reverse=True)
-        self.is_ragged = len({len(children(row)) for row in sheet.rows}) > 1
         for place in (builds[outline] for outline in spaced(fullest, DRAFTED_ROWS)):
             self._draft_row(place)
         return [*self.named, *self.placed]
@@ -109,10 +128,8 @@ class _Drafter:
             tag = _tag(node)
             same = [other.mem_id for other in inside if other.tag == node.tag]
             step = tag if len(same) == 1 else f"{tag}:nth-of-type({same.index(node.mem_id) + 1})"
-            if path == ":scope" and parent.tag == "tr":
-                own = f"{tag}:nth-child({index})"
-            else:
-                own = f"{path} > {step}"
+            is_cell = path == ":scope" and parent.tag == "tr"
+            own = f"{tag}:nth-child({index})" if is_cell else f"{path} > {step}"
             names = [prefix + name for name in _names(node)] + self._labelled(node, place, prefix)
             # A wrapper and what it wraps read the same text; only their names and attributes differ.
             is_new = len(inside) > 1 or path == ":scope" or bool(parent.text(deep=False).strip())

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from driftkit.document import Grid, Node, caption, cell_of, cells_of, children, hides, row_of, table_of, text
@@ -172,7 +173,7 @@ class Labels:
         leading = [
             (words, _style(node), following in constant)
             for found in texts
-            for (node, words), (_, following) in zip(found, found[1:], strict=False)
+            for (node, words), (_, following) in pairwise(found)
             if len(words) <= LONGEST_LABEL and not _DIGIT.search(words) and any(map(str.isalpha, words))
         ]
         sure = {

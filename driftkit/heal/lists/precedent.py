@@ -215,7 +215,7 @@ def _number(value: object) -> float:
 
 def _ratios(left: Numbers, right: Numbers) -> Numbers:
     """Like a ratio, but between -1 and 1, so that zeros count too. Rounded, as amounts are."""
-    return np.round((left - right) / np.maximum(np.abs(left) + np.abs(right), 1e-9), 3)
+    return np.asarray(np.round((left - right) / np.maximum(np.abs(left) + np.abs(right), 1e-9), 3))
 
 
 def _gaps(left: Numbers, right: Numbers) -> Numbers:

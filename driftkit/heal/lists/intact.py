@@ -1,0 +1,46 @@
+"""The closer look that a run's first pages get, though they passed the quick check."""
+
+from collections.abc import Sequence
+
+from driftkit.document import Document
+from driftkit.heal.lists.brief import Brief
+from driftkit.heal.lists.doubts import incumbent_of
+from driftkit.heal.lists.pages import sheet_of
+from driftkit.heal.lists.precedent import Series
+from driftkit.heal.lists.witnesses import AGREES, find_witnesses
+
+
+def looks_sound(documents: Sequence[Document], brief: Brief) -> bool:
+    """A closer look at pages that passed the quick check: at all their rows, and at the rows that landed before."""
+    layout = brief.layouts[0]
+    sheet = layout.rows and sheet_of(layout.rows, documents, brief, alike=False)
+    if not sheet or layout.records is None:
+        return True
+    columns = {name: sheet.column(s, spec.many) for name, spec in brief.fields.items() if (s := layout.fields[name])}
+    if documents[0].kind == "html":
+        if not set(sheet.labels[0].all) <= set(layout.records.labels):
+            return False
+        if any(incumbent_of(name, sheet, brief).doubt for name, column in columns.items() if column.flat):
+            return False
+    if not brief.precedent.rows.num_rows:
+        return True
+    locale = brief.table.locale
+    options = {name: c.typed(brief.fields[name], locale, brief.formats.get(name)) for name, c in columns.items()}
+    if not all(options.values()):
+        return False
+    witnesses = find_witnesses(brief, options)
+    heard = [witnesses.agreement(name, found[0]) for name, found in options.items()] if witnesses else []
+    if witnesses is None:  # The key itself may have changed places.
+        return not _could_be_key(options, brief)
+    return sum(found is not None and found.beyond_chance < AGREES for found in heard) < 2
+
+
+def _could_be_key(options: dict[str, list[Series]], brief: Brief) -> bool:
+    if len(brief.table.key) != 1 or (key := brief.table.key[0]) not in options:
+        return False
+    known = set(brief.precedent.series[key].texts) if key in brief.precedent.series else set()
+    kind = brief.fields[key].type
+    others = (
+        found[0] for name, found in options.items() if name != key and brief.fields[name].type == kind == "string"
+    )
+    return known.isdisjoint(options[key][0].texts) and any(not known.isdisjoint(other.texts) for other in others)
