@@ -27,7 +27,9 @@ class Correction:
         if self.refusals:
             reasons = "; ".join(f"{name}: {why}" for name, why in self.refusals.items())
             return f"The correction was refused, and nothing has changed. {reasons}"
-        outcome = "it has landed" if self.run.status == "landed" else "check its values before you promote it"
+        outcome = "check its values before you promote it" if self.run.promotable else "another target is unresolved"
+        if self.run.status == "landed":
+            outcome = "it has landed"
         return f"Fetched {self.run.table_id} again, and the gate accepts the correction: {outcome}."
 
 

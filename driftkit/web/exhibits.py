@@ -4,11 +4,15 @@ from typing import Literal
 
 from driftkit.display import MASK
 from driftkit.evidence import Archive, Bundle, DamagedEvidence, Exhibit, Snapshot, outlined
-from driftkit.review.dossier import has_sensitive_urls
+from driftkit.evidence.view import TARGET_MARK
+from driftkit.pipeline.witnesses import has_sensitive_urls
 from driftkit.spec import Project, Selector
 from driftkit.store import Store
 
 Side = Literal["before", "after"]
+
+SCROLL_TO_TARGET = f"<style>[{TARGET_MARK}]{{scroll-initial-target:nearest;scroll-margin:140px}}</style>"
+"""Added to a page in a frame, where no script may run to bring the outline into view."""
 
 
 def kept_bundle(project: Project, store: Store, run_id: str) -> tuple[Bundle | None, str]:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from driftkit.spec import Project
 from driftkit.store import Store
-from driftkit.web.exhibits import captured_page, kept_bundle
+from driftkit.web.exhibits import SCROLL_TO_TARGET, captured_page, kept_bundle
 from driftkit.web.rendering import STATIC, render
 from driftkit.web.views.findings import heal_view
 
@@ -17,6 +17,6 @@ def export_heal(project: Project, store: Store, heal_id: str) -> str:
         css=(STATIC / "app.css").read_text("utf-8"),
         project=project.settings.name,
         exported_at=datetime.now(UTC),
-        markup={side: captured_page(bundle, heal_id, side) for side in view["pages"]},
+        markup={side: f"{captured_page(bundle, heal_id, side)}{SCROLL_TO_TARGET}" for side in view["pages"]},
         **view,
     )

@@ -116,7 +116,7 @@ def correct(
     target: TargetOption = None,
     project_dir: ProjectDir = None,
 ) -> None:
-    """Read a held run's table again with another column for a target. The gate still judges it."""
+    """Fetch a held run's table again with another column for a target. If the gate agrees, that run is replaced."""
     from driftkit import review
     from driftkit.review import correction
     from driftkit.review.dossier import dossier
@@ -181,9 +181,10 @@ def serve(
     say("Review in your browser. Ctrl+C stops the server.\n")
     if os.environ.get(TOKEN_VARIABLE):
         say(f"  {server.origin}/  (the token is the value of {TOKEN_VARIABLE})", bold=True)
-    else:
-        # Output that isn't a terminal is usually a log, so it gets a link that is spent once used.
-        say(f"  {server.link(server.keys.token if sys.stdout.isatty() else server.keys.ticket())}", bold=True)
+    elif sys.stdout.isatty():
+        say(f"  {server.link(server.keys.token)}", bold=True)
+    else:  # This is probably a log, so it doesn't get the token.
+        say(f"  {server.link(server.keys.ticket())}  (it works once; set {TOKEN_VARIABLE} for a token that lasts)")
     if browser and sys.stdout.isatty():
         threading.Thread(target=webbrowser.open, args=(server.link(server.keys.ticket()),), daemon=True).start()
     with suppress(KeyboardInterrupt):

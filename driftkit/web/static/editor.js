@@ -98,16 +98,20 @@ function select(tab) {
 
 /** Null takes the key out. */
 function valueOf(control) {
-  const { kind, otherwise } = control.dataset;
+  const { kind, off } = control.dataset;
   const value = control.value.trim();
-  if (kind === "switch") return control.checked || (otherwise === "true" ? false : null);
+  if (kind === "switch") return control.checked || JSON.parse(off);
   if (!value) return null;
   if (kind === "lines") return value.split(/\s*\n\s*/);
   return kind === "number" && Number.isInteger(Number(value)) ? Number(value) : value;
 }
 
+/** If the change can't be made, the form goes back to what the text says. */
 function change(path, value) {
-  return inTurn(() => check([{ path, value }])).catch(complain);
+  return inTurn(() => check([{ path, value }])).catch((error) => {
+    complain(error);
+    return inTurn(drawForm).catch(complain);
+  });
 }
 
 /** For a change that adds or removes controls. The focus goes on to where the table's next field is added. */
@@ -155,7 +159,8 @@ async function preview() {
   $("preview").hidden = true;
   $("preview").innerHTML = await post(`/sources/${source}/preview`, { text: text.value, table: $("table").value });
   $("preview").hidden = false;
-  $("preview").focus();
+  $("preview").focus({ preventScroll: true });
+  $("preview").scrollIntoView();
 }
 
 async function save() {

@@ -7,7 +7,7 @@ from driftkit.errors import InvalidCall
 from driftkit.evidence import Archive
 from driftkit.review.correction import parse_selector
 from driftkit.web.desk import Call, NotFound
-from driftkit.web.exhibits import Side, captured_page, kept_bundle
+from driftkit.web.exhibits import SCROLL_TO_TARGET, Side, captured_page, kept_bundle
 from driftkit.web.views.runs import named_run
 
 # `sandbox` holds also when the address is opened in a tab of its own.
@@ -22,7 +22,7 @@ class _Shown(BaseModel):
 
 
 def page(call: Call) -> Response:
-    return HTMLResponse(_markup(call), headers={"Content-Security-Policy": _POLICY})
+    return HTMLResponse(_markup(call) + SCROLL_TO_TARGET, headers={"Content-Security-Policy": _POLICY})
 
 
 def picture(call: Call) -> Response:

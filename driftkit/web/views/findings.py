@@ -5,12 +5,13 @@ from datetime import datetime
 from typing import Any
 
 from driftkit.display import MASK
-from driftkit.evidence import Bundle, dom_diff
+from driftkit.evidence import Bundle, Witness, dom_diff
 from driftkit.heal import Alternative, Heal
-from driftkit.pipeline.report import AssertionReport
+from driftkit.pipeline.report import AssertionReport, RunReport
+from driftkit.pipeline.witnesses import has_sensitive_urls
 from driftkit.review import heal_of
 from driftkit.review.correction import correctable, is_reviewers
-from driftkit.review.dossier import Agreement, Dossier, Witness, dossier, has_sensitive_urls
+from driftkit.review.dossier import Agreement, Dossier, dossier
 from driftkit.spec import Project, Table
 from driftkit.store import Change, Decision, Store, StoredHeal, StoredRun, Window
 from driftkit.web.exhibits import kept_bundle
@@ -71,6 +72,7 @@ class Finding:
     """A target that a run healed, couldn't resolve, or has doubts about."""
 
     target: str
+    is_field: bool
     describe: str
     status: str
     reason: str
@@ -78,6 +80,7 @@ class Finding:
     """One for each layout that needed one."""
     by_reviewer: bool
     assertions: tuple[AssertionReport, ...]
+    objections: tuple[AssertionReport, ...]
     witnesses: tuple[Witness, ...]
     agreement: Agreement | None
     candidates: tuple[Alternative, ...]
@@ -88,8 +91,14 @@ class Finding:
     """It deserves a reviewer's first look."""
 
 
+def objections(report: RunReport, target: str) -> tuple[AssertionReport, ...]:
+    """The assertions that failed, and those that couldn't decide but are among the reasons for the hold."""
+    undecided = (each for each in report.assertions.get(target, ()) if not each.passed)
+    return tuple(each for each in undecided if each.passed is False or each.detail in report.reason)
+
+
 def findings(project: Project, found: Dossier, bundle: Bundle | None) -> list[Finding]:
-    """The doubtful ones first."""
+    """The doubtful ones first, then those that agree least with what landed before."""
     report, table = found.report, project.tables.get(found.run.table_id)
     open_targets = correctable(table) if table and found.run.status in ("held", "failed") else []
     listed = []
@@ -100,22 +109,24 @@ def findings(project: Project, found: Dossier, bundle: Bundle | None) -> list[Fi
             continue
         exhibit = bundle.exhibit(target) if bundle else None
         # Once a run is decided its rows are gone, and only the evidence has its witnesses.
-        kept = tuple(Witness(**each.model_dump()) for each in exhibit.witnesses) if exhibit else ()
+        kept = exhibit.witnesses if exhibit else ()
         doubts = (
             outcome.status == "unresolved",
-            any(each.passed is False for each in assertions),
+            objections(report, target),
             any(heal.confidence < SURE or heal.first or is_reviewers(heal) for heal in heals),
             agreement is not None and agreement.same < agreement.known * SURE,
         )
         listed.append(
             Finding(
                 target=target,
+                is_field=target in report.fields,
                 describe=table.fields[target].describe if table and target in table.fields else "",
                 status=outcome.status,
                 reason=outcome.reason or "",
                 heals=heals,
                 by_reviewer=any(map(is_reviewers, heals)),
                 assertions=assertions,
+                objections=objections(report, target),
                 witnesses=found.witnesses.get(target, kept),
                 agreement=agreement,
                 candidates=found.candidates.get(target, ()),
@@ -124,7 +135,11 @@ def findings(project: Project, found: Dossier, bundle: Bundle | None) -> list[Fi
                 doubtful=any(doubts),
             )
         )
-    return sorted(listed, key=lambda each: (each.status != "unresolved", not each.doubtful))
+    return sorted(listed, key=lambda each: (each.status != "unresolved", not each.doubtful, _agreeing(each)))
+
+
+def _agreeing(finding: Finding) -> float:
+    return finding.agreement.same / finding.agreement.known if finding.agreement and finding.agreement.known else 1
 
 
 def heal_view(project: Project, store: Store, stored: StoredHeal) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from driftkit.review.queue import item_of
 from driftkit.store import StoredRun
 from driftkit.web.desk import Call, NotFound
 from driftkit.web.exhibits import kept_bundle
-from driftkit.web.views.findings import RunLine, findings
+from driftkit.web.views.findings import RunLine, findings, objections
 from driftkit.web.views.paging import PAGE_SIZE, Paged, Paging
 
 RECENT_DECISIONS = 8
@@ -36,13 +36,16 @@ def queue_page(call: Call) -> dict[str, Any]:
 def _item(item: Item) -> dict[str, Any]:
     report = report_of(item.latest)
     targets = (report.targets | report.fields).items()
+    news = {name: each for name, each in targets if each.status != "intact" and each.rung != "cached"}
+    proven = {name for name, found in report.assertions.items() if any(a.name == "proof" and a.passed for a in found)}
     return {
         "run": RunLine.of(item.latest),
         "runs": len(item.runs),
         "held_since": item.runs[-1].finished_at,
         "heals": len(item.latest.heal_ids),
-        "targets": {name: each for name, each in targets if each.status != "intact" and each.rung != "cached"},
-        "failed_assertions": sum(each.passed is False for found in report.assertions.values() for each in found),
+        "targets": news,
+        "proven": bool(news) and proven >= news.keys(),
+        "objections": sum(len(objections(report, target)) for target in report.assertions),
         "failed_checks": [each for each in report.checks if not each.passed],
     }
 

@@ -14,7 +14,7 @@ from driftkit.web.desk import Call, NotFound
 from driftkit.web.drafts import Draft, SourceFile
 from driftkit.web.forms import Change, edited, form_of
 
-PREVIEW_ROWS = 20
+PREVIEW_ROWS = 10
 
 
 class _Text(BaseModel):
