@@ -54,7 +54,8 @@ def _rows(root: Path, report: RunReport) -> list[dict[str, Any]]:
     else:
         return []
     with duckdb.connect(root / "warehouse" / "warehouse.duckdb", read_only=True) as warehouse:
-        rows = warehouse.execute(f"select columns('^[^_]') {query}", parameters).to_arrow_table().to_pylist()
+        selected = warehouse.sql(f"select columns('^[^_]') {query}", params=parameters)
+        rows = [dict(zip(selected.columns, row, strict=True)) for row in selected.fetchall()]
     return list(json.loads(json.dumps(rows, default=str)))
 
 
