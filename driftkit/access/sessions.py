@@ -35,6 +35,8 @@ def read_session(text: str, name: str) -> StorageState:
 
 
 def _cookie(written: Mapping[str, Any]) -> Mapping[str, Any]:
+    # Browsers drop a cookie that is SameSite=None without being secure.
+    same_site = _SAME_SITE.get(str(written.get("sameSite") or "").lower(), "Lax")
     return {
         "name": str(written["name"]),
         "value": str(written["value"]),
@@ -43,7 +45,7 @@ def _cookie(written: Mapping[str, Any]) -> Mapping[str, Any]:
         "expires": float(written.get("expires") or written.get("expirationDate") or 0) or -1,
         "httpOnly": bool(written.get("httpOnly")),
         "secure": bool(written.get("secure")),
-        "sameSite": _SAME_SITE.get(str(written.get("sameSite")).lower(), "Lax"),
+        "sameSite": "Lax" if same_site == "None" and not written.get("secure") else same_site,
     }
 
 

@@ -61,8 +61,7 @@ class Capture:
     def _responses(self, document: Document, tab: Tab) -> list[Page]:
         responses, self._waiting = self._waiting + tab.captured(), []
         if not responses:
-            raise PagingFailed(
-                f"{shown(document.url)} received nothing that matches navigate.capture ({self._table.navigate.capture})."
-            )
+            pattern = self._table.navigate.capture
+            raise PagingFailed(f"{shown(document.url)} received nothing that matches navigate.capture ({pattern}).")
         self._shown = document
         return responses

@@ -1,6 +1,7 @@
 """Walking one start to the end of its pages. Whenever the end is in doubt, the run fails."""
 
 from driftkit.document import Document, Number, Page, parse, text
+from driftkit.errors import RunFailed
 from driftkit.fetch.address import Address
 from driftkit.fetch.capture import Capture
 from driftkit.fetch.engine import Element, Tab
@@ -14,6 +15,7 @@ from driftkit.fetch.request import Request
 from driftkit.fetch.steps import Steps
 from driftkit.fetch.tally import Tally
 from driftkit.fetch.totals import stated_total
+from driftkit.heal.pagers import Pager
 from driftkit.spec import Table, Target
 
 
@@ -117,9 +119,16 @@ class Listing:
 
     async def _load_all(self, page: Page, more: Target) -> Page:
         """In a browser the rows pile up on one page, which is read at the end."""
-        document = parse(page)
+        document = first = parse(page)
         while not self._tally.has_enough:
-            node = self._sink.control(document, "navigate.load_more", more, "more").node
+            try:
+                node = self._sink.control(document, "navigate.load_more", more, "more").node
+            except RunFailed:
+                # Many pages add rows and leave their "1–20 of 54" as it was, so it doesn't show that more are to come.
+                stated = Pager(document).statement()
+                if document is first or stated is None or stated != Pager(first).statement():
+                    raise
+                break
             if node is None:
                 break
             self._tally.count()

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from playwright.async_api import Browser, Playwright, ProxySettings
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome-stable", "google-chrome", "chrome", "microsoft-edge")
+# Chromium without its user interface, which takes a third less CPU time for a page.
+_SHELLS = ("chromium-headless-shell", "chrome-headless-shell")
 _QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
 _OFFLINE = (
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -36,18 +38,19 @@ class NoBrowser(RunFailed):
     pass
 
 
-def find_chromium(executable: str | None = None) -> str | None:
+def find_chromium(executable: str | None = None, *, headless: bool = True) -> str | None:
     """The path of `executable`, or else of a Chromium on PATH. None leaves it to Playwright's own."""
     if executable is None:
-        return next(filter(None, map(shutil.which, _NAMES)), None)
+        return next(filter(None, map(shutil.which, (*_SHELLS, *_NAMES) if headless else _NAMES)), None)
     if found := shutil.which(Path(executable).expanduser()):
         return found
     raise NoBrowser(f"browser.executable in driftkit.yml is {executable}, which is not a program on this machine.")
 
 
-def launch_options(executable: str | None = None, *flags: str) -> dict[str, Any]:
+def launch_options(executable: str | None = None, *flags: str, headless: bool = True) -> dict[str, Any]:
     """Arguments for Playwright's `chromium.launch`. Interrupts are left to the caller, which closes the browser."""
-    return {"executable_path": find_chromium(executable), "args": [*_QUIET, *flags], "handle_sigint": False}
+    path = find_chromium(executable, headless=headless)
+    return {"executable_path": path, "args": [*_QUIET, *flags], "headless": headless, "handle_sigint": False}
 
 
 async def start_offline(playwright: Playwright, settings: BrowserSettings, *, pictures: bool) -> Browser:

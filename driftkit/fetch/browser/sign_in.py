@@ -25,7 +25,7 @@ async def sign_in(permit: Permit, url: str, executable: str | None, is_done: Cal
     from playwright.async_api import Error, async_playwright
 
     permit.check(URL(url))
-    options = {**launch_options(executable), "headless": False}
+    options = launch_options(executable, headless=False)
     async with async_playwright() as playwright, await launch(playwright, options) as browser:
         try:
             # Some portals tie a session to the User-Agent that opened it.

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from driftkit.document import HIDDEN_MARK, RENDERED_MARK, Node, children, lineage
+from driftkit.document import HIDDEN_MARK, PIXELS_MARK, RENDERED_MARK, Node, children, lineage
 from driftkit.document.html import tree_of
 from driftkit.document.limits import MAX_DEPTH, MAX_NODES, check_count, too_deep
 from driftkit.fetch.browser.window import PageChanged, Window
@@ -15,8 +15,6 @@ from driftkit.fetch.browser.window import PageChanged, Window
 if TYPE_CHECKING:
     from playwright.async_api import Frame
 
-PIXELS_MARK = "data-driftkit-pixels"
-"""The attribute of an <img> or <canvas> that holds its pixels as a data: URL, where the source has `heal.ocr`."""
 # The script writes one control character in the start tag of each live element, and another around a frame's number.
 _ELEMENT = "\x01"
 _FRAME = re.compile("\x02(\\d+)\x02")

@@ -158,8 +158,10 @@ class BrowserTab:
             window.traffic.detach()
             window.traffic.visit, self._page = self._visit, None
             self._visit.begin_load(request)
-            await window.navigate(request.url)
+            error = await window.navigate(request.url)
             await self._rendering.settle()
+        if error and not self._visit.file:
+            raise FetchFailed(f"the browser didn't load {request.url}: {error}.")
         navigate = self._table.navigate if self._table else None
         return await self._read(whole=bool(navigate and not (navigate.steps or navigate.infinite_scroll)))
 

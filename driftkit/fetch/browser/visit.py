@@ -130,7 +130,7 @@ class Visit:
 
     async def _page(self, asked: Asked) -> Answer:
         self._hops += 1
-        if self._hops > MAX_REDIRECTS:
+        if self._hops >= MAX_REDIRECTS:
             raise FetchFailed(f"{self._opened.url} redirects in a loop, last to {shown(asked.url)}.")
         override, self._override = self._override, None
         if override:
@@ -167,7 +167,7 @@ class Visit:
             return preflight(asked)
         if len(self._asked) > MAX_REQUESTS:
             raise LimitExceeded(f"{self._opened.url} makes more than {MAX_REQUESTS:,} requests, which is the limit.")
-        if asked.kind in _REFUSED:
+        if asked.kind in _REFUSED or asked.headers.get("accept") == "text/event-stream":
             self.list_blocked(asked.url, asked.method)
             return None
         is_skipped_image = asked.kind == "Image" and not self._source.heal.ocr

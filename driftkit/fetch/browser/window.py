@@ -33,6 +33,7 @@ class Window:
         self.traffic = Traffic(session, frame_id, self.activity)
         self._session = session
         self._loads = 0
+        self._call: asyncio.Future[dict[str, Any]] | None = None
         self.has_crashed = False
         page.on("crash", self._crashed)
         page.on("close", self._crashed)
@@ -58,11 +59,12 @@ class Window:
     def spoil(self) -> None:
         self._loads = MAX_LOADS
 
-    async def navigate(self, url: str) -> None:
+    async def navigate(self, url: str) -> str | None:
+        """Gives Chromium's name for the error, if no document came."""
         self._loads += 1
         if "#" in url and url.partition("#")[0] == self.page.url.partition("#")[0]:
             await self.page.goto("about:blank")  # or the last page would stay, with only its fragment changed
-        await self._session.send("Page.navigate", {"url": url})
+        return (await self._session.send("Page.navigate", {"url": url})).get("errorText")
 
     async def call(self, function: str, *arguments: object, frame: Frame | None = None) -> Any:
         """Call a function of the page's `driftkit` script. A frame without it, such as an error page, gives None."""
@@ -71,7 +73,9 @@ class Window:
         expression = f"window.__driftkit?.{function}(...{json.dumps(arguments)})"
         try:
             async with asyncio.timeout(STUCK_SECONDS):
-                return await (frame or self.page.main_frame).evaluate(expression)
+                if frame and frame.parent_frame:
+                    return await frame.evaluate(expression)
+                return await self._evaluate(expression)
         except TimeoutError:
             self.spoil()
             raise FetchFailed(f"a script on {self.page.url} has kept the browser busy for {STUCK_SECONDS} s.") from None
@@ -86,9 +90,29 @@ class Window:
         with suppress(Error):
             await self.page.close()
 
+    async def _evaluate(self, expression: str) -> Any:
+        """In the main frame, without the helper script that Playwright would first compile in each document."""
+        from playwright.async_api import Error
+
+        if self.has_crashed:
+            raise Error("the tab crashed")
+        options = {"expression": expression, "awaitPromise": True, "returnByValue": True, "userGesture": True}
+        self._call = asyncio.ensure_future(self._session.send("Runtime.evaluate", options))
+        try:
+            reply = await self._call
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            raise Error("the tab crashed") from None
+        if thrown := reply.get("exceptionDetails"):
+            raise Error(thrown.get("exception", {}).get("description", thrown["text"]))
+        return reply["result"].get("value")
+
     def _crashed(self, _: Page) -> None:
         self.has_crashed = True
         self.activity.clear()
+        if self._call:
+            self._call.cancel()  # a dead renderer never answers
 
     async def _close_popup(self, popup: Page) -> None:
         """Nothing answers a popup's requests. Those that a step opens load in this tab instead."""

@@ -8,13 +8,15 @@ const PATIENCE_MS = 15000;
 const CHURN_MS = 500;
 // After this long the engine gets its turn, to look at the network and its own limit.
 const TURN_MS = 1000;
+// Frameworks render in slices, by posting messages to themselves. Between two, the queue can be empty for a moment.
+const SLICE_MS = 40;
 const LOADING = /^\W*(loading|please wait|fetching|searching|processing|generating|wird geladen|lädt|chargement|cargando|carregando|caricamento|laden)\b.{0,30}$/i;
 
 const startTimer = setTimeout.bind(window), requestFrame = requestAnimationFrame.bind(window);
 const postTask = scheduler.postTask.bind(scheduler), now = performance.now.bind(performance);
 const sleep = ms => new Promise(done => startTimer(done, ms));
 const timers = new Map(), timesFired = new Map(), shadowRoots = [];
-let changes = 0, peak = 0, waited = 0, usesFrames = false, worksOffThread = false;
+let changes = 0, peak = 0, waited = 0, usesFrames = false, worksOffThread = false, postedAt = -Infinity;
 
 /** Call `before` ahead of each call of a method. */
 function spy(owner, name, before) {
@@ -41,6 +43,7 @@ for (const name of ['setTimeout', 'setInterval']) {
 for (const name of ['clearTimeout', 'clearInterval']) spy(window, name, id => timers.delete(id));
 spy(window, 'requestAnimationFrame', () => usesFrames = true);
 for (const kind of [IntersectionObserver, ResizeObserver]) spy(kind.prototype, 'observe', () => usesFrames = true);
+spy(MessagePort.prototype, 'postMessage', () => postedAt = now());
 spy(Worker.prototype, 'postMessage', () => worksOffThread = true);
 spy(IDBFactory.prototype, 'open', () => worksOffThread = true);
 
@@ -95,6 +98,7 @@ function hasWorkAhead(rows) {
   const left = PATIENCE_MS - waited, pending = [...timers.values()].filter(timer => timer.due - now() < left);
   if (pending.some(timer => isShort(timer) && !isRoutine(timer))) return true;
   if (left <= 0) return false;
+  if (now() - postedAt < SLICE_MS) return true;
   const refresh = /^\s*(\d+)\s*[;,]\s*\S/.exec(document.querySelector('meta[http-equiv=refresh i]')?.content);
   if (refresh && refresh[1] * 1000 < PATIENCE_MS && waited < refresh[1] * 1000 + SHORT_TIMER_MS) return true;
   if ((pending.length || worksOffThread) && showsLoading()) return true;
