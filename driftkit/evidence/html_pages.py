@@ -4,8 +4,21 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
-from driftkit.document import HIDDEN_MARK, RENDERED_MARK, Document, Grid, Node, cells_of, collapse, label_of, lineage
+from driftkit.document import (
+    HIDDEN_MARK,
+    RENDERED_MARK,
+    Document,
+    Grid,
+    Node,
+    cells_of,
+    children,
+    collapse,
+    header_of,
+    label_of,
+    lineage,
+)
 from driftkit.document import json_data as json
 from driftkit.document.labels import MAX_LABEL_LENGTH
 from driftkit.document.visible import names
@@ -14,12 +27,14 @@ from driftkit.evidence.data_pages import json_text
 from driftkit.evidence.markup import Writer, rows_after
 from driftkit.evidence.masks import mask, words_of
 from driftkit.evidence.policy import LONGEST_MASK, MAX_ROWS, Declared, Policy
+from driftkit.heal.lists.rows import is_total
 from driftkit.spec import Selector
 
 MAX_STYLE = 100_000  # characters of one style sheet; what it hides is already marked on the elements
 MAX_SCRIPT = 50_000  # beyond this, embedded JSON is an application's state and not a description of the page
 LABEL_SHARE = 0.5  # inside a list's records, a label is in most of them and a value isn't
 _LONGEST_TERM = 4  # words
+_TOTAL_ROWS = 3  # at the end of a list
 
 _STRUCTURAL = re.compile(
     r"id|class|role|type|name|for|headers|scope|(?:col|row)?span|dir|lang|rel|method|media|v?align|width|height|"
@@ -65,7 +80,8 @@ class _Redactor(Writer):
         counts = Counter(term for record in records for term in {_term(node.text_content or "") for node in record})
         self._repeated = {term for term, count in counts.items() if count > max(1, LABEL_SHARE * len(records))}
         self._headers = _inside([*_headers(document.root), *(at for each in controls for at in document.select(each))])
-        self._terms = _inside(_terms(document.root))
+        self._headers |= {node.mem_id for node in _total_words(rows)}
+        self._terms = _inside([*_terms(document.root), *(() if rows else self._like_labels(document.root))])
         self._texts = {
             node.mem_id: self._redact(node, tag)
             for event, node, tag in self.walk(document.root)
@@ -128,27 +144,36 @@ class _Redactor(Writer):
             term, colon, rest = text.partition(":")
             if colon and (policy.is_label(term) or (in_record and _term(text) in self._repeated and _is_term(term))):
                 return policy.label(term) + colon + policy.other(rest)
+        if not in_record and policy.repeats(text):
+            return policy.echo(text)
         if in_record or " " in text.strip():
             policy.masked.hide([text])
         # A heading often names a person or an account, so only the words that the project itself uses stay.
         in_heading = not in_record and any(at.tag in _HEADINGS for at in lineage(node))
         return policy.other(text, policy.vocabulary if in_heading else ())
 
+    def _like_labels(self, root: Node) -> list[Node]:
+        """The elements that are marked up just as a known label is, and as no value is."""
+        leaves = [node for node in root.css("[class]") if node.first_child and node.first_child.next is None]
+        kinds = {node.mem_id: (node.tag, node.attributes["class"]) for node in leaves}
+        labelled = Counter(kinds[node.mem_id] for node in leaves if self._policy.is_label(node.text(deep=False)))
+        valued = {kinds[node.mem_id] for node in leaves if node.mem_id in self._readers}
+        return [node for node in leaves if labelled[kind := kinds[node.mem_id]] > 1 and kind not in valued]
+
     def _is_label(self, node: Node, text: str, in_record: bool) -> bool:
         if node.mem_id in self._headers:
             return True
         marked = node.mem_id in self._terms and len(text.strip()) <= MAX_LABEL_LENGTH
         with_colon = text.rstrip().endswith((":", "：")) and _is_term(text)
+        known = self._policy.is_label(text) and not _is_whole_value(node)
         if in_record:
-            known = self._policy.is_label(text)
-            return (known and (marked or with_colon)) or (
-                (known or marked or with_colon) and _term(text) in self._repeated
-            )
+            signs = (known, marked or with_colon, _term(text) in self._repeated)
+            return sum(signs) >= 2
         # "Ann Lee:" before a comment is no label.
         names = [
             word for word in text.split() if word.istitle() and not self._policy.vocabulary.issuperset(words_of(word))
         ]
-        return marked or self._policy.is_label(text) or (with_colon and len(names) < 2)
+        return marked or known or (with_colon and len(names) < 2)
 
     def _stated(self, key: str, text: str) -> str:
         return self._policy.name(text) if key == "@type" else self._policy.echo(text)
@@ -170,6 +195,23 @@ def _term(text: str) -> str:
 
 def _is_term(text: str) -> bool:
     return len(text.split()) <= _LONGEST_TERM and not any(map(str.isdigit, text))
+
+
+def _is_whole_value(node: Node) -> bool:
+    """Whether a text is all that stands under a header or term, as the status "Paid" does beside the column."""
+    holder = next((at for at in lineage(node) if at.tag in ("dd", "td")), None)
+    if holder is None or collapse(holder.text()) != collapse(node.text_content or ""):
+        return False
+    return holder.tag == "dd" or header_of(holder) is not None
+
+
+def _total_words(rows: list[Node]) -> Iterator[Node]:
+    """The text by which a row of totals is told from the records above it."""
+    siblings = children(rows[-1].parent) if rows and rows[-1].parent else []
+    for row in siblings[-_TOTAL_ROWS:]:
+        if is_total(row, rows[0]):
+            texts = (node for node in row.traverse(include_text=True) if (node.text_content or "").strip())
+            yield from (node for node in islice(texts, 1) if len(words_of(node.text_content or "")) <= 2)
 
 
 def _inside(nodes: Iterable[Node]) -> set[int]:

@@ -1,7 +1,7 @@
 """Masks, which keep only a text's shape, and stand-ins, which are also consistent and of the same type."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from hashlib import shake_256
 from urllib.parse import unquote
@@ -20,11 +20,8 @@ _UNIT_LENGTH = 3  # USD, kg, PM, UTC
 _OFFSET = re.compile(r"(?<=:\d\d)(?:\.\d+)?\s?[+-]\d\d:?\d\d$")
 _ESCAPE = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 _USER = re.compile(r"(?<=//)[^/?#@]*@")
-_TOKEN = re.compile(
-    r"([?&;#][^=?&;#]*?(?:sid|sess|token|auth|key|sig|secret|pass|pwd|csrf|xsrf|nonce|ticket|jwt|credential)[^=?&;#]*=)"
-    r"([^&;#]*)|(\(S\()(\w+)",
-    re.I,
-)
+_ACCESS = "sid|sess(?:ion)?|token|auth|key|sig(?:nature)?|secret|pass(?:word)?|pwd|[cx]srf|nonce|ticket|jwt|credential"
+_TOKEN = re.compile(rf"([?&;#][\w.-]{{0,40}}?(?:{_ACCESS})(?:[_-]?id)?=)([^&;#?]*)|(\(S\()(\w+)", re.I)
 
 
 def words_of(text: str) -> list[str]:
@@ -112,6 +109,8 @@ class StandIns:
     def _of_date(self, word: str) -> str:
         pick = int.from_bytes(self._noise(word))
         if not word.isdecimal():
+            if word.casefold() in _weekdays(self._locale):
+                return ""  # it would contradict the new date
             months = next((names for names in _months(self._locale) if word.casefold() in names), None)
             return months[pick % len(months)].title() if months else self._of_number(word)
         if len(word) == 4:
@@ -129,11 +128,23 @@ def _each_word(text: str, change: Callable[[str], str], keep: Collection[str]) -
 
 
 @cache
+def _weekdays(locale: str | None) -> set[str]:
+    from babel.dates import get_day_names
+
+    days = {name for names in _calendar_words(get_day_names, locale) for name in names}
+    return days.difference(*_months(locale))
+
+
+@cache
 def _months(locale: str | None) -> list[list[str]]:
     from babel.dates import get_month_names
 
+    return _calendar_words(get_month_names, locale)
+
+
+def _calendar_words(names_in: Callable[..., Mapping[int, str]], locale: str | None) -> list[list[str]]:
     return [
-        [name.casefold().rstrip(".") for name in get_month_names(width, locale=each.replace("-", "_")).values()]
+        [name.casefold().rstrip(".") for name in names_in(width, locale=each.replace("-", "_")).values()]
         for each in (locale or "en", "en")
         for width in ("abbreviated", "wide")
     ]

@@ -14,6 +14,7 @@ from driftkit.spec import Field, Selector, Table
 
 MAX_ROWS = 50  # enough for witnesses and for a person; a snapshot is no copy of the data
 LONGEST_MASK = 300  # characters of a masked script or attribute; the rest says nothing more about its shape
+SHORTEST_ECHO = 6
 
 _LITERAL = re.compile(r"""'([^']*)'|"([^"]*)"|`([^`]*)`|=\s*([\w-]+)\s*\]|contains\(([\w ]+)\)""")
 _NAME = re.compile(r"[\w-]+")
@@ -101,9 +102,13 @@ class Policy:
 
     def echo(self, text: str) -> str:
         """An attribute or machine-readable value, which stays only where it repeats a declared value."""
-        if text.strip() in self._values:
+        if self.repeats(text):
             return self.stand_ins.scrub(without_tokens(text))
         return self.other(text[:LONGEST_MASK])
+
+    def repeats(self, text: str) -> bool:
+        """Whether it is a declared value once more, and too long to be that by chance."""
+        return len(whole := collapse(text)) >= SHORTEST_ECHO and whole in self._values
 
     def is_label(self, text: str) -> bool:
         return tuple(words_of(text)) in self.labels

@@ -46,7 +46,7 @@ class Redactor:
         losers = [other for found in layout.alternatives.values() for other in found]
         losers += [other for heal in self.heals for other in heal.alternatives]
         labels = [*map(layout.label, fields), *(layout.records.labels if layout.records else ())]
-        labels += [each.label for each in (*self.heals, *losers)]
+        labels += [heal.label for heal in self.heals]
         sought = [each for heal in self.heals for each in (heal.old, heal.new) if each]
         policy = Policy(
             table, selectors, self.key, replaced, filter(None, labels), [*sought, *(each.selector for each in losers)]

@@ -12,10 +12,11 @@ from driftkit.display import MASK, cell
 from driftkit.document import Document
 from driftkit.errors import DriftkitError, LimitExceeded
 from driftkit.evidence import Archive, Assertion, Bundle, DamagedEvidence, Exhibit, Snapshot, Witness
+from driftkit.evidence.masks import mask, words_of
 from driftkit.evidence.policy import MAX_ROWS
 from driftkit.evidence.redact import Redactor
 from driftkit.extract import Format, Selectors, convert, read
-from driftkit.heal import Heal, Layout
+from driftkit.heal import Alternative, Heal, Layout
 from driftkit.heal.model import digest
 from driftkit.pipeline.assess import Assessment
 from driftkit.pipeline.batches import Batcher, assemble
@@ -139,7 +140,7 @@ class _Keeper:
             table=self._table.id,
             run_id=run_id,
             at=now,
-            exhibits=tuple(self._exhibits(shown, {name for page in after for name in page.stand_ins})),
+            exhibits=tuple(self._exhibits(shown, after)),
             before=before,
             after=tuple(after),
             landed=self._landed(list(zip(shown, after, strict=True))),
@@ -154,8 +155,10 @@ class _Keeper:
                     return pages
         return ()
 
-    def _exhibits(self, shown: Sequence[tuple[Document, Layout]], replaced: set[str]) -> Iterator[Exhibit]:
+    def _exhibits(self, shown: Sequence[tuple[Document, Layout]], after: Sequence[Snapshot]) -> Iterator[Exhibit]:
         outcome, table, redactor = self._outcome, self._table, self._redactor
+        replaced = {name for page in after for name in page.stand_ins}
+        words = {word for page in after for word in words_of(page.document().root.text(separator=" "))}
         healed = {heal.target for heal in outcome.heals}
         subjects: list[tuple[str, Heal | None]] = [(heal.target, heal) for heal in outcome.heals]
         subjects += [
@@ -180,13 +183,15 @@ class _Keeper:
             declared = table.fields.get(target, table.rows)
             remembered = (layout.selector(target) for layout in self._reader.memory.targets.layouts)
             offered = shown[page][1].alternatives.get(target, ()) if page is not None else ()
+            others = tuple(_as_shown(each, words) for each in (heal.alternatives if heal else offered))
+            redacted = {"alternatives": others, "runner_up": next(iter(others), None)}
             yield Exhibit(
                 target=target,
                 cause=heal.cause if heal else outcome.unresolved.get(target, "an assertion failed"),
                 old=heal.old if heal else next(filter(None, remembered), declared and declared.selector),
-                heal=heal and heal.model_copy(update={"url": redactor.address(heal.url)}),
+                heal=heal and heal.model_copy(update={"url": redactor.address(heal.url), **redacted}),
                 unresolved=target in outcome.unresolved,
-                alternatives=heal.alternatives if heal else offered,
+                alternatives=others,
                 assertions=tuple(
                     Assertion(name=each.name, passed=each.passed, detail=each.detail)
                     for each in outcome.verdict.assertions.get(target, ())
@@ -234,6 +239,11 @@ class _Keeper:
             )
 
         return {name: [counterpart(name, value) for value in values] for name, values in _as_text(known, names).items()}
+
+
+def _as_shown(candidate: Alternative, words: set[str]) -> Alternative:
+    """What the healer took for a label may be text that redaction masked."""
+    return candidate.model_copy(update={"label": candidate.label and mask(candidate.label, words)})
 
 
 def _items(value: object) -> list[object]:
