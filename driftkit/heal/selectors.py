@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from heapq import merge
 from itertools import islice, pairwise
 from math import inf
 
@@ -21,6 +22,7 @@ from driftkit.spec import Selector
 TELLING = 1.0  # a name that shares a word with the target's label or description
 DECLARED = 2.0  # an id, or an attribute that exists to name the element
 LABELLED = 2.5  # the label beside the value, which survives added and missing rows
+OBVIOUS = DECLARED  # no longer draft can beat this
 NAMED = 3.0  # any other class that a person chose
 BARE = 3.5  # a tag alone
 STYLING = 7.0  # a class that says how the element looks
@@ -31,6 +33,7 @@ FIRST_OF_SEVERAL = 6.0  # right only as long as the other matches stay behind it
 PER_CHARACTER = 0.01
 
 MOST_DRAFTS = 250  # Each costs a query; past this the full path is as good as anything left.
+SPARE_MATCHES = 3  # hidden or empty ones, beyond one hidden twin for each node
 ANCHOR_HEIGHT = 10
 LABEL_HEIGHT = 5
 LABEL_SEARCH = 60  # nodes looked at in each branch beside the value
@@ -102,6 +105,8 @@ def priced_selector(
         surcharge = _fit(selector, examples, many, attribute)
         if surcharge is not None and price + surcharge < (best[0] if best else under):
             best = price + surcharge, selector
+            if not surcharge:
+                break
     if best is None:
         return None
     kind, written = best[1].kind, best[1].text
@@ -135,9 +140,9 @@ def _fit(selector: Selector, examples: Sequence[Example], many: bool, attribute:
         if many:
             # Reading skips what is hidden or empty, so such matches do no harm.
             kept = set(wanted)
-            if sum(node.mem_id in kept for node in found) < len(kept):
+            if len(found) > 2 * len(kept) + SPARE_MATCHES or sum(node.mem_id in kept for node in found) < len(kept):
                 return None
-            if any(node.mem_id not in kept and text(node) and not is_hidden(node) for node in found):
+            if any(node.mem_id not in kept and _shows_text(node) for node in found):
                 return None
         elif not found or not wanted or found[0].mem_id != wanted[0]:
             return None
@@ -145,29 +150,46 @@ def _fit(selector: Selector, examples: Sequence[Example], many: bool, attribute:
     return surcharge
 
 
+def _shows_text(node: Node) -> bool:
+    """Stops at the first text, since a wrong match may be half of the page."""
+    texts = (at for at in node.traverse(include_text=True) if at.is_text_node and not at.is_empty_text_node)
+    return not is_hidden(node) and any(at.parent and not is_hidden(at.parent) for at in texts)
+
+
 class _Writer:
     """Drafts selectors from what the examples' nodes, and their ancestors at each height, have in common."""
 
     def __init__(self, examples: Sequence[Example], many: bool, label: str | None, hint: str) -> None:
         self.many, self.label, self.hint = many, label, hint
+        self._known: dict[tuple[int, ...], list[Draft]] = {}
         self.scoped = examples[0].scope is not None
         self.lines = [_lineage(node, example.scope) for example in examples for node in example.nodes]
         self.first = self.lines[: len(examples[0].nodes)]
         self.height = min(map(len, self.lines))
 
-    def drafts(self) -> list[tuple[float, Selector]]:
+    def drafts(self) -> Iterator[tuple[float, Selector]]:
+        """Cheapest first, and made only as they are needed."""
         own = self._steps([line[0] for line in self.lines])
+        tried = {css for price, css in own if price <= OBVIOUS}
+        yield from ((price, Selector("css", css)) for price, css in own if css in tried)
         prices: dict[str, float] = {}
         for price, css in (*own, *self._anchored(own), *self._labelled(own)):
             prices[css] = min(price + PER_CHARACTER * len(css), prices.get(css, inf))
         cheapest = sorted((price, css) for css, price in prices.items())[:MOST_DRAFTS]
-        drafts = [(price, Selector(kind="css", text=css)) for price, css in (*cheapest, *self._paths())]
-        drafts += [(price, Selector(kind="xpath", text=path)) for price, path in self._exactly_labelled()]
-        return sorted(drafts, key=lambda draft: draft[0])
+        yield from merge(
+            ((price, Selector("css", css)) for price, css in cheapest if css not in tried),
+            ((price, Selector("xpath", path)) for price, path in self._exactly_labelled()),
+        )
+        yield from ((price, Selector("css", css)) for price, css in self._paths())
 
     def _steps(self, nodes: Sequence[Node]) -> list[Draft]:
         """Ways to name all of `nodes` without looking at their ancestors, cheapest first."""
-        nodes = list({node.mem_id: node for node in nodes}.values())
+        distinct = {node.mem_id: node for node in nodes}
+        if (key := tuple(distinct)) not in self._known:
+            self._known[key] = self._name(list(distinct.values()))
+        return self._known[key]
+
+    def _name(self, nodes: Sequence[Node]) -> list[Draft]:
         tags = {node.tag or "" for node in nodes}
         tag = tags.pop() if len(tags) == 1 else ""
         tag = tag if _IDENTIFIER.fullmatch(tag) else ""
@@ -183,8 +205,8 @@ class _Writer:
         steps += [(max(a, b) + 1, one + two) for (a, one), (b, two) in pairwise(priced[:4])]
         steps.append((_LANDMARKS.get(tag, BARE), tag) if tag else (STYLING, "*"))
         for kind, positions in (("child", map(_child_position, nodes)), ("of-type", map(_type_position, nodes))):
-            if (tag or kind == "child") and len(nodes) <= MOST_DRAFTS and len(places := set(positions)) == 1:
-                steps.append((POSITION + (kind != "child") / 10, f"{tag}:nth-{kind}({places.pop()})"))
+            if (tag or kind == "child") and (place := next(positions)) and all(other == place for other in positions):
+                steps.append((POSITION + (kind != "child") / 10, f"{tag}:nth-{kind}({place})"))
         if self.many:
             steps += [(price + NAMED, css + rest) for price, css in sorted(steps)[:2] for rest in _exclusions(nodes)]
         return sorted(steps)

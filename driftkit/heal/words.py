@@ -72,7 +72,7 @@ def word_similarity(a: str, b: str) -> float:
     if a == b:
         return 1.0
     lexicon = _lexicon()
-    if (a, b) in lexicon.opposites:
+    if _marks(a).isdisjoint(_marks(b)) or (a, b) in lexicon.opposites:
         return 0.0
     if lexicon.meanings.get(a, frozenset()) & lexicon.meanings.get(b, frozenset()):
         return KIN
@@ -93,7 +93,9 @@ def label_similarity(a: str, b: str) -> float:
         return 0.0
     if "".join(tokens(a)) == "".join(tokens(b)):
         return 1.0
-    return (_covered(left, right) + _covered(right, left)) / 2 * _agreement(left, right)
+    if signature(a).isdisjoint(signature(b)):
+        return 0.0
+    return (_covered(left, right) + _covered(right, left)) / 2 * (OPPOSED if opposed(a, b) else 1)
 
 
 @lru_cache(CACHED)
@@ -102,26 +104,41 @@ def description_similarity(description: str, label: str) -> float:
 
     A description says more than a label does, so it matters most that the label's words are all in it.
     """
-    told, shown = stems(description), stems(label)
-    if not told or not shown:
+    if signature(description).isdisjoint(signature(label)):
         return 0.0
+    told, shown = stems(description), stems(label)
     return (0.7 * _covered(shown, told) + 0.3 * _covered(told, shown)) * _agreement(told, shown)
 
 
 def coverage(words: str, text: str) -> float:
     """The share of `words` that `text` holds too, itself or as kin, from 0 to 1."""
-    wanted, found = stems(words), stems(text)
-    return _covered(wanted, found) if wanted and found else 0.0
+    return 0.0 if signature(words).isdisjoint(signature(text)) else _covered(stems(words), stems(text))
 
 
+@lru_cache(CACHED)
 def opposed(a: str, b: str) -> bool:
-    """Whether two labels name opposites, as `Net price` and `Gross price` do."""
-    return _agreement(stems(a), stems(b)) < 1
+    """Whether two labels name opposites, as `Net price` and `Gross price` do, or `Sent by` and `Sent to`."""
+    left, right = (tuple(map(stem, tokens(label))) for label in (a, b))
+    return _agreement(left, right) < 1
 
 
 def qualified(label: str, known: str) -> bool:
     """Whether a label has a word such as "previous" or "estimated" that the known wording lacks."""
     return bool(_lexicon().qualifiers.intersection(stems(label)).difference(stems(known)))
+
+
+@lru_cache(CACHED)
+def signature(text: str) -> frozenset[int | str]:
+    """Marks that any two texts with similar words share, so that one set operation rules out most pairs."""
+    marks: set[int | str] = set()
+    for word in stems(text):
+        marks.update(_marks(word))
+    return frozenset(marks)
+
+
+@lru_cache(CACHED)
+def _marks(word: str) -> frozenset[int | str]:
+    return frozenset({*_meanings_within(word), word[: SHORTEST_PART - 1], word[-SHORTEST_PART:]})
 
 
 def word_weight(word: str) -> float:

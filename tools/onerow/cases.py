@@ -109,7 +109,7 @@ def _side(folder: Path, stated: dict[str, Any], side: str) -> Side:
 
 
 def _text(value: Any) -> str | None:
-    return None if value is None else str(value)
+    return None if value in (None, []) else str(value)
 
 
 def _same_text(got: Any, want: Any) -> bool:

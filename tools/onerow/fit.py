@@ -14,7 +14,7 @@ from driftkit.heal.onerow.scorer import REGIMES
 from tools.onerow.cases import words
 from tools.onerow.trials import Trial
 
-SHRINK = 0.15  # pulls the regimes' mean weight towards 0
+SHRINK = 0.3  # pulls the regimes' mean weight towards 0
 TIE = 0.6  # pulls each regime's weight towards that mean
 EXACTLY = 0.3  # of two answers that the key accepts, prefer the one that it states
 SHARING = {"simulated": 0.25}  # simulated cases differ from each other more than one family's sites do
@@ -25,8 +25,8 @@ AGAINST = (
     "differs", "other ", "behind the best", "opposite", "unrelated", "neighbour's", "another", "lost", "gained",
     "elsewhere", "inside the value", "no longer", "is a label", "colon", "surround", "far from", "one of many",
     "not the first", "part of a", "changed", "moved", "empty", "no words", "never", "outside", "longer", "shorter",
-    "fewer", "more items", "for several", "gaps", "mixed kinds", "several kinds", "uneven", "repeat", "hold headings",
-    "own text", "qualified",
+    "fewer", "more items", "for several", "gaps", "mixed kinds", "several kinds", "uneven", "repeat", "items: hold",
+    "own text", "qualified", "in links",
 )  # fmt: skip
 EITHER = ("bias", "first: ", "several runs", "typed", "one item", "label: new", "label: unrelated, ", "shown again")
 
@@ -36,6 +36,7 @@ class Lesson:
     """One field in one trial."""
 
     family: str
+    lender: str | None
     case: str
     kind: str
     field: str
@@ -49,17 +50,23 @@ class Lesson:
 def lessons_of(trial: Trial) -> Iterator[Lesson]:
     inquiry = Inquiry(trial.documents(), trial.table, trial.asked, KnownRows(trial.past), {})
     for name, row in inquiry.weigh(trial.judged).items():
-        clues, wanted = inquiry.clues[name], [words(row[name] or "") for row in trial.side.rows]
+        clues, wanted = inquiry.clues[name], [_worded(row[name]) for row in trial.side.rows]
         if not row:
             continue
         values = [clues.read(candidate) or [] for candidate in row]
         right = np.array([any(map(_is_filled, got)) and trial.case.agrees(name, got, trial.side) for got in values])
-        exact = right & np.array([trial.case.exact or [words(one or "") for one in got] == wanted for got in values])
+        exact = right & np.array([trial.case.exact or list(map(_worded, got)) == wanted for got in values])
         if not any(wanted) and not trial.case.fields[name]["removed"]:
             continue  # an optional field that no page shows teaches nothing
         names = tuple(sorted({feature for features in row.values() for feature, value in features.items() if value}))
         matrix = sparse.csr_matrix([[features.get(feature, 0.0) for feature in names] for features in row.values()])
-        yield Lesson(trial.case.family, trial.case.id, trial.kind, name, clues.regime, names, matrix, right, exact)
+        yield Lesson(
+            trial.case.family, trial.lender, trial.case.id, trial.kind, name, clues.regime, names, matrix, right, exact
+        )
+
+
+def _worded(value: object) -> list[list[str]]:
+    return [words(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
 
 
 def _is_filled(value: object) -> bool:
@@ -91,7 +98,7 @@ def fit(lessons: Sequence[Lesson]) -> dict[str, list[float]]:
         return value, matrix.T @ (slope * importance[owner]) + pull.ravel()
 
     bounds = [_bounds(name) for name in names] * len(REGIMES)
-    found = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 200})
+    found = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 400})
     columns = found.x.reshape(len(REGIMES), -1).T
     return {name: [round(float(weight), 2) + 0.0 for weight in row] for name, row in zip(names, columns, strict=True)}
 

@@ -22,6 +22,11 @@ LAYOUTS = (
     ("<ul>{}</ul>", "<li><b>{label}:</b> <span class='{names}'>{value}</span></li>"),
     ("<div>{}</div>", "<div><strong class='{names}'>{value}</strong><small>{label}</small></div>"),
 )
+LISTINGS = (
+    ("<section><h3>{label}</h3><ul>{}</ul></section>", "<li class='{names}'>{value}</li>"),
+    ("<div><h3>{label}</h3>{}</div>", "<p class='{names}'>{value}</p>"),
+    ("<div><b>{label}:</b><div>{}</div></div>", "<span class='{names}'>{value}</span>"),
+)
 DECOYS = ("Previous {}", "Original {}", "Estimated {}", "{} last year", "Adjustment", "Other", "Internal", "Audit")
 
 
@@ -78,7 +83,7 @@ class _Redesign:
                 "describe": column.describe,
                 "selector": f".v{place}x",
                 "type": column.type,
-                "many": False,
+                "many": column.many,
                 "nullable": column.nullable,
                 "broken": True,
                 "removed": column.name in removed,
@@ -110,7 +115,7 @@ class _Redesign:
         return found
 
     def _with_decoys(self, lines: list[Line], old: Sequence[Line], rows: Sequence[Row], overlap: bool) -> list[Line]:
-        """Add look-alikes of some fields. Where records return, some values move on, and a look-alike may keep the old."""
+        """Add look-alikes of some fields. Where known values move on, a look-alike may keep the old ones."""
         for column, line in zip(self.columns, old, strict=True):
             moves = overlap and column.type == "decimal" and self.sometimes(0.2)
             keeps_old = (
@@ -143,20 +148,24 @@ class _Redesign:
         shadow: bool = False,
     ) -> Side:
         dates, money = self.chance.choice(("%Y-%m-%d", "%d %b %Y", "%B %d, %Y")), self.chance.choice(("{}", "${:,}"))
+        listing = self.chance.choice(LISTINGS)
         blank, key = self.chance.choice(("", "-")), self.columns[0].name
 
         def block(row: Row) -> str:
-            values = (_shown(row[line.shows], dates, money) or blank for line in lines)
-            return layout[0].format(
-                "".join(
-                    layout[1].format(label=line.label, names=line.names, value=value)
-                    for line, value in zip(lines, values, strict=True)
-                )
-            )
+            values, lists = [], []
+            for line in lines:
+                if isinstance(value := row[line.shows], list):
+                    items = " ".join(listing[1].format(names=line.names, value=item) for item in value)
+                    lists.append(listing[0].format(items, label=line.label))
+                else:
+                    values.append(
+                        layout[1].format(label=line.label, names=line.names, value=_shown(value, dates, money) or blank)
+                    )
+            return layout[0].format("".join(values)) + "".join(lists)
 
         other = f"<div><h2>Recently viewed</h2>{block({**rows[0], **self._row()})}</div>" if shadow else ""
         pages = [
-            f"<title>{self.kind}</title><nav><a href=/>Home</a> <a href=/all>All records</a> <span>Sam Doe</span></nav>"
+            f"<title>{self.kind}</title><nav><a href=/>Home</a> <a href=/all>All</a> <span>Sam Doe</span></nav>"
             f"<main><h1>{self.kind.title()} {row[key]}</h1>{other}<div><h2>Details</h2>{block(row)}</div>"
             f"<p>Printed on <span>1 Mar 2027</span></p><button>Edit</button></main><footer>© <b>2027</b></footer>"
             for row in rows

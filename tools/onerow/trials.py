@@ -29,6 +29,8 @@ class Trial:
     asked: dict[str, Asked]
     past: pa.Table | None
     judged: Sequence[str]
+    lender: str | None = None
+    """The family whose memory and past it borrows."""
 
     def documents(self) -> list[Document]:
         return documents_of(self.side)
@@ -110,7 +112,9 @@ def variants(real: Trial, others: Sequence[Trial]) -> Iterator[Trial]:
         lender = max(chance.sample(lenders, min(2, len(lenders))), key=lambda other: len(_shared(case, other.case)))
         names = _shared(case, lender.case)
         asked = {name: replace(lender.asked[name], selectors=()) for name in names}
-        trial = Trial(case, "rebuilt", side, lender.case.table(names), asked, _unrelated(lender.past), names)
+        trial = Trial(
+            case, "rebuilt", side, lender.case.table(names), asked, _unrelated(lender.past), names, lender.case.family
+        )
         yield trial if number < 2 else trial.edited("no data", _strip_data)
         if number == 0 and trial.deletable:
             yield trial.without(trial.deletable[chance.randrange(2) :: 2] or trial.deletable)

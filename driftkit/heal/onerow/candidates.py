@@ -81,9 +81,9 @@ class Candidate:
 
     @cached_property
     def lead(self) -> Spot:
-        """The spot that stands for all: the first with a value."""
+        """The spot that stands for all: the first with a value, or the longest list."""
         present = [spot for spot in self.spots if spot]
-        return next((spot for spot in present if spot.words), present[0])
+        return max(present, key=lambda spot: (bool(spot.words), len(spot.boxes)))
 
     @cached_property
     def place(self) -> Hashable:
@@ -164,7 +164,7 @@ class Sample:
         if page not in self._members:
             found: dict[Step, list[Box]] = defaultdict(list)
             for box in self.outlines[page].boxes:
-                for step in _steps(box) if box.end > box.start else ():
+                for step in _steps(box) if box.end > box.start and not _is_whole_list(box) else ():
                     boxes = found[step]
                     if not boxes or boxes[-1].last <= box.first:
                         boxes.append(box)
@@ -172,17 +172,17 @@ class Sample:
         return self._members[page]
 
     def groups(self, page: int) -> list[Group]:
-        """Every distinct set of boxes that an ancestor and one step pick out, and every piece by itself."""
+        """Every distinct set of boxes that an ancestor and one step pick out, be it just one box."""
         if page not in self._groups:
             found: dict[tuple[int, ...], Group] = {}
             for step, boxes in self.members(page).items():
                 for anchor, members in _subsets(boxes):
                     found.setdefault(tuple([box.top.index for box in members]), Group(anchor, step, members))
-            for box in self.outlines[page].pieces:
-                if box.end > box.start and box.parent:
-                    inner = box.chain()[-1]
-                    step = ("class", inner.classes[0]) if inner.classes else ("tag", inner.tag)
-                    found.setdefault((box.index,), Group(box.parent, step, (inner,)))
+            for step, boxes in sorted(self.members(page).items(), key=lambda item: len(item[1])):
+                for before, box, after in zip((None, *boxes), boxes, (*boxes[1:], None), strict=False):
+                    parent = box.top.parent
+                    if parent and not (before and parent.holds(before)) and not (after and parent.holds(after)):
+                        found.setdefault((box.top.index,), Group(parent, step, (box,)))
             self._groups[page] = list(found.values())
         return self._groups[page]
 
@@ -200,7 +200,8 @@ class Sample:
             and box.end > box.start
         ):
             return None
-        return self._beside(outline, box)
+        # The page's header shows the same text on every page too, such as the user's name, and that is no label.
+        return self._beside(outline, box) if outline.offset(box) > 0 and not box.surround else None
 
     def run_label(self, outline: Outline, run: int) -> str | None:
         """The label of the value that starts at a run."""
@@ -211,8 +212,17 @@ class Sample:
         return self._run_labels[outline, run]
 
     def _beside(self, outline: Outline, box: Box) -> str | None:
-        parent = box.top.parent
-        words = outline.lead(box) if parent and parent.first <= outline.lead_run(box) else outline.trail(box)
+        """Unchanging words that share a wrapper with the value alone, or alternate with values in a larger one."""
+        top, parent = box.top, box.top.parent
+        if parent is None:
+            return None
+        if parent.last - parent.first > box.last - box.first + 2:
+            captions = parent.children[:8:2]
+            if top.rank % 2 == 0 or len(captions) < 2 or any(at.last > at.first + 1 for at in captions):
+                return None
+            if not self.template_runs.issuperset(outline.runs[at.first] for at in captions):
+                return None
+        words = outline.lead(box) if parent.first <= outline.lead_run(box) else outline.trail(box)
         return words.rstrip(": ") if words in self.template_runs and label_key(words) else None
 
     def _twin(self, page: int, box: Box, other: int) -> Box | None:
@@ -255,12 +265,7 @@ class Sample:
         if len(self._by_path[page][path]) <= MOST_ALIKE:
             if label := outline.label(box):
                 return f"label {label}"
-            parent = box.top.parent
-            if (
-                parent
-                and parent.last - parent.first <= box.last - box.first + 2
-                and (words := self._beside(outline, box))
-            ):
+            if words := self._beside(outline, box):
                 return f"beside {words}"
         return str(self._class_paths[page][box.index])
 
@@ -299,6 +304,13 @@ def _path_numbers(outline: Outline, classes: frozenset[str]) -> list[int]:
 
 def _outward(box: Box) -> Hashable:
     return box.names, box.parent and box.parent.names
+
+
+def _is_whole_list(box: Box) -> bool:
+    """Such an element would read as one item, with the real ones run together."""
+    while len(box.children) == 1 and box.children[0].top is box.top:
+        box = box.children[0]
+    return len(box.children) > 1 and box.children[0].tag == "li"
 
 
 def _steps(box: Box) -> Iterator[Step]:

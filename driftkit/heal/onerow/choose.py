@@ -62,11 +62,13 @@ def _same_spot(a: Spot | None, b: Spot | None) -> bool:
 
 
 def _named_apart(sample: Sample, a: Candidate, b: Candidate) -> bool:
-    """Two amounts that happen to be equal are still two things, if their labels say so."""
+    """Two amounts that happen to be equal are still two things, if they are lines of one list with different labels."""
     if not any(word.isdigit() for word in a.lead.words[:4]):
         return False
-    left, right = (Surroundings(sample, candidate.lead).label for candidate in (a, b))
-    return bool(left and right and label_similarity(left, right) < ONE_LABEL)
+    left, right = (Surroundings(sample, candidate.lead) for candidate in (a, b))
+    if left.path != right.path or not left.label or not right.label:
+        return False
+    return label_similarity(left.label, right.label) < ONE_LABEL
 
 
 def answers(scores: Mapping[Candidate, float], sample: Sample) -> list[Answer]:

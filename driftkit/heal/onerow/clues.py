@@ -7,81 +7,28 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
-from statistics import fmean, median, pstdev
+from statistics import median, pstdev
 from typing import Any
 
-from driftkit.extract import Format, readings
+from driftkit.extract import Format, is_null_word, readings
 from driftkit.heal.onerow.candidates import Candidate, Sample
+from driftkit.heal.onerow.look import PROFILED, Look
 from driftkit.heal.onerow.model import Trace
 from driftkit.heal.onerow.outline import words_of
 from driftkit.heal.onerow.references import PageData, Reference
+from driftkit.heal.onerow.vocabulary import Vocabulary
 from driftkit.heal.shapes import shape_of
-from driftkit.heal.words import label_key, stems, word_similarity, word_weight
+from driftkit.heal.words import label_key, stems, tokens, word_weight
 from driftkit.spec import Field, Selector
 
-PROFILED = 40  # past values that the look of a field's text is taken from
+SHARED = 0.25  # what is left of a word that other fields' descriptions have too
 A_SEASON = 90  # days: new records are later than old ones, so dates may always be this far off
+LONGEST_TYPED = 80  # characters in a date or an amount, however it is spelt out
+
+_DIGIT = re.compile(r"\d")
+_DATELIKE = re.compile(r"^\d{6,}|(?<!\d)\d{1,4}\D+\d{1,4}(?!\d)|^\w+\W+\d{4}$")
 
 Row = Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Look:
-    """What texts look like, whatever they say. Sizes are logarithms, so that differences are ratios."""
-
-    size: float
-    item_size: float
-    count: float
-    digits: float
-    """The share of items that have a digit."""
-    leading_digit: float
-    capitals: float
-    """The share of words that start with a capital."""
-    sentences: float
-    """The share of items that end as a sentence does."""
-
-    @classmethod
-    def of(cls, values: Sequence[Sequence[str]]) -> "Look":
-        items = [item for value in values for item in value[:PROFILED]]
-        words = [word for item in items[:8] for word in item.split(None, 12)[:12] if word[0].isalpha()]
-        return cls(
-            size=fmean([math.log(2 + sum(map(len, value))) for value in values]),
-            item_size=math.log(2 + median(map(len, items))),
-            count=fmean([math.log(len(value)) for value in values]),
-            digits=fmean([bool(re.search(r"\d", item)) for item in items]),
-            leading_digit=fmean([item.lstrip("▢☐•·-– ")[:1].isnumeric() for item in items]),
-            capitals=fmean([word[0].isupper() for word in words]) if words else 0.0,
-            sentences=fmean([item.rstrip("\"'”’»)")[-1:] in (".", "!", "?", "。") for item in items]),
-        )
-
-
-class Vocabulary:
-    """How well a name or a few words say what a field is, given the stems that do and what each is worth."""
-
-    def __init__(self, weights: Mapping[str, float]) -> None:
-        self._weights = {stem: weight for stem, weight in weights.items() if weight > 0}
-        self._total = sum(self._weights.values())
-        self._scores: dict[str, float] = {}
-        self._matches: dict[str, tuple[tuple[str, float], ...]] = {}
-
-    def __call__(self, name: str) -> float:
-        if name not in self._scores:
-            best: dict[str, float] = {}
-            for word in stems(name) if self._total else ():
-                for stem, match in self._matching(word):
-                    best[stem] = max(match, best.get(stem, 0))
-            self._scores[name] = sum(self._weights[stem] * match for stem, match in best.items()) / (self._total or 1)
-        return self._scores[name]
-
-    def best(self, names: Sequence[str]) -> float:
-        return max(map(self, names), default=0.0)
-
-    def _matching(self, word: str) -> tuple[tuple[str, float], ...]:
-        if word not in self._matches:
-            self._matches[word] = tuple(
-                (stem, match) for stem in self._weights if (match := word_similarity(stem, word))
-            )
-        return self._matches[word]
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,12 +77,12 @@ class Clues:
     @cached_property
     def called(self) -> Vocabulary:
         """The words of the field's name."""
-        return self._vocabulary(stems(self.name))
+        return self._vocabulary(self.name)
 
     @cached_property
     def told(self) -> Vocabulary:
         """The words of its description and label."""
-        return self._vocabulary([*stems(self.description), *stems(self.label or "")])
+        return self._vocabulary(f"{self.description} {self.label or ''}")
 
     @cached_property
     def once_named(self) -> Vocabulary:
@@ -144,10 +91,12 @@ class Clues:
             names = self.trace.names or self.trace.outer_names[:2]
         else:
             names = tuple(re.findall(r"(?<=[.#\"'=])[\w-]+", self.old.text)) if self.old else ()
-        return self._vocabulary([stem for name in names for stem in stems(name) if len(stem) > 2][:12])
+        return self._vocabulary(" ".join([word for name in names for word in tokens(name) if len(word) > 2][:16]))
 
-    def _vocabulary(self, words: Sequence[str]) -> Vocabulary:
-        return Vocabulary({stem: word_weight(stem) * (0.25 if stem in self.shared_stems else 1) for stem in words})
+    def _vocabulary(self, words: str) -> Vocabulary:
+        return Vocabulary(
+            words, {stem: word_weight(stem) * (SHARED if stem in self.shared_stems else 1) for stem in stems(words)}
+        )
 
     @cached_property
     def known(self) -> list[list[Reference]]:
@@ -194,10 +143,7 @@ class Clues:
     @cached_property
     def label_is_shown(self) -> bool:
         """Whether the old label still stands anywhere in the content."""
-        key = label_key(self.label or "")
-        outline = self.sample.outlines[0]
-        runs = (outline.short_run(run) for run, box in enumerate(outline.run_boxes) if not box.surround)
-        return bool(key) and any(label_key(run) == key for run in runs)
+        return bool(self.label and self.sample.outlines[0].run_counts[label_key(self.label)])
 
     def strangeness(self, values: Sequence[Any]) -> float:
         """From 0 to 1: how far typed values lie from the field's past ones, in that past's own spread."""
@@ -223,12 +169,28 @@ class Clues:
     def _convert(self, candidate: Candidate) -> list[Any] | None:
         items = [spot.items(self.field) if spot else [] for spot in candidate.spots]
         flat = [item for page in items for item in page]
-        options = [flat] if self.is_text or not flat else readings(flat, self.field, self.locale, self.format)
+        if not all(map(self._may_fit, flat)):
+            return None
+        options: list[list[Any]] = (
+            [flat] if self.is_text or not flat else readings(flat, self.field, self.locale, self.format)
+        )
         if pattern := self.field.pattern:
             options = [option for option in options if all(_fits(pattern, value) for value in option)]
         if not options:
             return None
         return max((self._by_page(option, items) for option in options), key=self.agreements)
+
+    def _may_fit(self, item: str) -> bool:
+        """Rules out most text before the readers try every format and language on it."""
+        if (
+            self.field.clean
+            or self.field.format
+            or self.field.type in ("string", "url", "boolean")
+            or is_null_word(item)
+        ):
+            return True
+        is_time = self.field.type in ("date", "timestamp")
+        return len(item) <= LONGEST_TYPED and bool((_DATELIKE if is_time else _DIGIT).search(item))
 
     def _by_page(self, flat: Sequence[Any], items: Sequence[Sequence[str]]) -> list[Any]:
         values = iter(flat)

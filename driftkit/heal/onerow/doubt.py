@@ -11,8 +11,8 @@ from driftkit.heal.onerow.features import known_likeness, label_match, likeness
 from driftkit.heal.onerow.inquiry import Inquiry
 from driftkit.heal.onerow.model import Trace
 from driftkit.heal.onerow.references import HELD_THE_VALUE, SAME_NUMBERS
-from driftkit.heal.onerow.surroundings import Surroundings
-from driftkit.heal.words import label_similarity, qualified
+from driftkit.heal.onerow.surroundings import Surroundings, stem_digests
+from driftkit.heal.words import label_key, label_similarity, qualified
 from driftkit.spec import Selector
 
 WHOLE_LIST = 0.97  # a list that is less like its past than this may have lost an item
@@ -72,6 +72,10 @@ def _against(inquiry: Inquiry, clues: Clues, incumbent: Candidate, around: Surro
             return Doubt("label", label_change(nodes[0], trace))
         if cause := drift_of(document, field, nodes, trace):
             return Doubt("markup", cause)
+    if trace.bare and _is_newly_labelled(clues, around, trace):
+        return Doubt("label", f"its match had no label, and now stands under “{around.label}”")
+    if trace.label and not around.is_under(trace) and _has_double(inquiry, around, trace):
+        return Doubt("shadowed", f"the page now shows “{trace.label}” more than once, and its match has a new heading")
     is_moved = around.path != trace.path or not set(trace.names + trace.outer_names) <= around.all_names
     is_moved |= is_positional(selector) and trace.mark is None and around.styles != trace.styles
     if clues.read(incumbent) is None:
@@ -101,6 +105,28 @@ def _is_shadowed(inquiry: Inquiry, first: Spot, selector: Selector, trace: Trace
     )
 
 
+def _is_newly_labelled(clues: Clues, around: Surroundings, trace: Trace) -> bool:
+    label = around.label
+    if not label or clues.field.many or set(stem_digests(label)) <= set(trace.context):
+        return False
+    return label_match(clues, label) < CONTRADICTS and bool(
+        around.outline.label(around.box) or around.path != trace.path
+    )
+
+
+def _has_double(inquiry: Inquiry, around: Surroundings, trace: Trace) -> bool:
+    """Whether the label has come to stand over another value too, as in an earlier version of the record."""
+    outline, key = around.outline, label_key(trace.label or "")
+    if outline.run_counts[key] <= trace.label_count:
+        return False
+    labelled = (
+        box
+        for run, box in enumerate(outline.run_boxes)
+        if label_key(inquiry.sample.run_label(outline, run) or "") == key
+    )
+    return any(not around.box.holds(box) and tuple(outline.words_in(box)) != around.spot.words for box in labelled)
+
+
 def is_vouched_for(clues: Clues, candidate: Candidate) -> bool:
     """Whether every witness agrees with the candidate, on values that could hardly agree by chance."""
     alike = known_likeness(clues, candidate)
@@ -108,11 +134,22 @@ def is_vouched_for(clues: Clues, candidate: Candidate) -> bool:
     return bool(alike) and min(alike) == 1 and sum(len(word) for words in shown for word in words) >= TELLING_CHARACTERS
 
 
+def is_contradicted(clues: Clues, candidate: Candidate) -> bool:
+    """Whether most of several witnesses, or the structured data of several pages, show another value."""
+    known, stated = known_likeness(clues, candidate), likeness(clues.remembered, candidate)
+    if len(stated) >= SWAP_PAGES and min(stated) >= SAME_NUMBERS:
+        return False
+    if len(known) >= SWAP_PAGES and min(known) >= SAME_NUMBERS:
+        return False
+    return any(len(alike) > SWAP_PAGES and fmean(alike) < 0.5 for alike in (known, stated)) and clues.is_short
+
+
 def is_overturned(inquiry: Inquiry, name: str, rival: Candidate) -> bool:
     """Whether a selector whose markup and label are unchanged has to give way.
 
     Values change, and an old one often stays on the page as "was" or "previous balance". So it takes more than a rival
-    that shows the old values: the two must have changed places, or the selector must have lost part of a list.
+    that shows the old values: the two must have changed places, the structured data must side with the
+    rival, or the selector must have lost part of a list.
     """
     clues, incumbent = inquiry.clues[name], inquiry.incumbents[name]
     if clues.field.many:
@@ -121,6 +158,9 @@ def is_overturned(inquiry: Inquiry, name: str, rival: Candidate) -> bool:
         return is_part and bool(other) and fmean(other) >= WHOLE_LIST > fmean(own)
     if clues.read(incumbent) is None:
         return is_vouched_for(clues, rival)
+    stated = likeness(clues.remembered, rival)
+    if len(stated) >= SWAP_PAGES and min(stated) == 1 and fmean(likeness(clues.remembered, incumbent)) < 0.5:
+        return True
     if sum(map(bool, clues.known)) < SWAP_PAGES or not is_vouched_for(clues, rival):
         return False
     if any(other is not clues and is_vouched_for(other, incumbent) for other in inquiry.clues.values()):

@@ -14,13 +14,14 @@ from typing import Any
 from rapidfuzz.distance import Indel
 
 from driftkit.heal.onerow.candidates import Candidate, Spot
-from driftkit.heal.onerow.clues import Clues, Look
+from driftkit.heal.onerow.clues import Clues
 from driftkit.heal.onerow.drift import is_positional, label_digest
+from driftkit.heal.onerow.look import Look
 from driftkit.heal.onerow.outline import HEADINGS, Box
 from driftkit.heal.onerow.references import NEARLY, SAME_NUMBERS, Reference
 from driftkit.heal.onerow.surroundings import Surroundings, stem_digests
 from driftkit.heal.shapes import shape_of
-from driftkit.heal.words import description_similarity, label_similarity, opposed, qualified
+from driftkit.heal.words import description_similarity, label_key, label_similarity, opposed, qualified, signature
 
 Features = dict[str, float]
 
@@ -31,6 +32,7 @@ _TAG_MEANINGS = {
     "address": "address author",
     "p": "paragraph",
 }
+CONFIRMED = 0.6
 _SOURCES = ("known", "remembered", "stated")
 
 
@@ -54,7 +56,11 @@ def weigh_all(
             _labels(features, own, around[candidate])
             _names(features, own, around[candidate])
             _structure(features, own, around[candidate])
-            _appearance(features, own, candidate, values)
+            looks: Features = {}
+            _appearance(looks, own, candidate, values)
+            # A value that its witness or its old path confirms needn't also look like other records' values.
+            confirmed = max(features.get("known: equal", 0), features.get("remembered: equal", 0))
+            features.update({name: value * (1 - CONFIRMED * confirmed) for name, value in looks.items()})
             _rivalry(features, own, rivals, candidate, around[candidate])
             if own.field.many:
                 _grouping(features, candidate.lead)
@@ -129,6 +135,9 @@ def _expected(features: Features, clues: Clues, candidate: Candidate, values: Se
 
 def label_match(clues: Clues, label: str) -> float:
     """How well a label fits the field, by its old label, its name or its description."""
+    marks = signature(label)
+    if clues.told.marks.isdisjoint(marks) and clues.called.marks.isdisjoint(marks):
+        return 0.0
     old = label_similarity(clues.label, label) if clues.label else 0.0
     return max(old, label_similarity(clues.name, label), description_similarity(clues.description, label))
 
@@ -155,6 +164,10 @@ def _labels(features: Features, clues: Clues, around: Surroundings) -> None:
             features["label: a neighbour's"] = float(was_there)
             features["label: new"] = float(not was_there and bool(label))
     if clues.label:
+        if features.get("label: the old") and trace and not around.is_under(trace):
+            features["label: the old, but repeated elsewhere"] = float(
+                around.outline.run_counts[label_key(clues.label)] > trace.label_count
+            )
         features["label: lost"] = float(not label and not around.inner_label)
         if not features.get("label: the old"):
             features["label: the old is elsewhere"] = float(clues.label_is_shown)
@@ -196,7 +209,7 @@ def _neighbourhood(features: Features, old: tuple[str, ...], new: tuple[str, ...
 
 
 def _names(features: Features, clues: Clues, around: Surroundings) -> None:
-    meant = [_TAG_MEANINGS[tag] for tag in around.tags if tag in _TAG_MEANINGS]
+    meant = tuple(_TAG_MEANINGS[tag] for tag in around.tags if tag in _TAG_MEANINGS)
     for kind, vocabulary in (("name", clues.called), ("description", clues.told), ("old names", clues.once_named)):
         own = vocabulary.best(around.names)
         outer = max((vocabulary.best(names) * 0.8**height for height, names in enumerate(around.outer)), default=0)
@@ -233,6 +246,7 @@ def _structure(features: Features, clues: Clues, around: Surroundings) -> None:
     features["several runs"] = min(math.log(max(box.last - box.first, 1)), 3) / 3
     features["part of a sentence"] = float(around.is_fragment)
     features["is a label"] = float(bool(tags & {"dt", "th", "label"}))
+    features["in links"] = _linked(spot) * (trace is None or "a" not in trace.tags) * (len(spot.words) > 6)
     features["shown again"] = min(math.log(len(outline.showing.get(spot.words, ())) or 1), 2) / 2
     features["own text only"] = float(spot.attribute == "::text")
     if trace is None:
@@ -247,13 +261,19 @@ def _structure(features: Features, clues: Clues, around: Surroundings) -> None:
     features["main heading lost"] = float("h1" in old and "h1" not in tags)
     features["heading kept"] = float(bool(tags & HEADINGS and old & HEADINGS))
     features["heading gained"] = float(bool(tags & HEADINGS) and not old & HEADINGS)
-    features["link gained"] = float(("a" in tags or around.in_link) and "a" not in old)
+    features["link gained"] = float(around.inner.in_link and "a" not in old)
     features["tag kept"] = float(bool((tags & old) - {"div", "span"} - HEADINGS))
     features["attribute changed"] = float(spot.attribute not in (trace.attribute, None, "::text"))
     features["path alike"] = Indel.normalized_similarity(trace.path[-6:], around.path[-6:])
     features["path kept"] = float(trace.path == around.path)
     features["place kept"] = float(trace.path == around.path and trace.steps == around.steps)
     features["moved"] = min(abs(math.asinh(offset / 3) - math.asinh(trace.offset / 3)), 5) / 5
+
+
+def _linked(spot: Spot) -> float:
+    """The share of the text that is links, as in a menu or a teaser for another page."""
+    runs = [run for box in spot.boxes[:10] for run in range(box.first, min(box.last, box.first + 5))]
+    return fmean([spot.outline.run_boxes[run].in_link for run in runs]) if runs else 0.0
 
 
 def _appearance(features: Features, clues: Clues, candidate: Candidate, values: Sequence[Any]) -> None:
@@ -292,7 +312,7 @@ def _appearance(features: Features, clues: Clues, candidate: Candidate, values: 
     features["longer"] = min(max(difference, 0), 3)
     features["shorter"] = min(max(-difference, 0), 3)
     features["much longer or shorter"] = min(max(abs(difference) - 1, 0), 3)
-    features["digits lost"] = max(old.digits - look.digits, 0) * (1 if old.item_size < 3.6 or clues.field.many else 0.2)
+    features["digits lost"] = max(old.digits - look.digits, 0) * (1 if old.item_size < 4.2 else 0.2)
     features["digits gained"] = max(look.digits - old.digits, 0) * (1 if old.item_size < 3.4 else 0.2)
     features["other start"] = abs(old.leading_digit - look.leading_digit)
     features["other capitals"] = abs(old.capitals - look.capitals)
@@ -307,7 +327,7 @@ def _appearance(features: Features, clues: Clues, candidate: Candidate, values: 
     if clues.field.many:
         features["fewer items"] = min(max(old.count - look.count, 0), 3)
         features["more items"] = min(max(look.count - old.count, 0), 3)
-        features["other item length"] = min(abs(look.item_size - old.item_size), 3)
+        features["other item length"] = min(abs(look.item_size - old.item_size), 3) * (old.count > 0)
         features["one item for several"] = float(look.count == 0 and old.count > 0.6)
 
 
@@ -322,7 +342,7 @@ def _rivalry(
     label = around.label or around.inner_label or around.lead
     label_claim = name_claim = value_claim = 0.0
     for rival in rivals:
-        if _kind(rival) != _kind(own) and (_kind(rival) == "text" or rival.read(candidate) is None):
+        if _kind(rival) != _kind(own) and (_kind(own) != "text" or rival.read(candidate) is None):
             continue
         if label:
             label_claim = max(label_claim, label_match(rival, label))
@@ -349,6 +369,7 @@ def _kind(clues: Clues) -> str:
 def _grouping(features: Features, spot: Spot) -> None:
     boxes, anchor = spot.boxes, spot.anchor
     features["one item"] = float(len(boxes) == 1)
+    features["items: hold lists"] = fmean([_is_list(box) for box in boxes[:40]])
     if len(boxes) == 1 or spot.attribute:
         return
     first, last = boxes[0], boxes[-1]
@@ -359,11 +380,26 @@ def _grouping(features: Features, spot: Spot) -> None:
     features["items: of mixed kinds"] = 1 - max(kinds.values()) / len(boxes)
     features["items: of several kinds"] = float(len(kinds) > 1)
     features["items: all of their kind"] = len(boxes) / chosen
+    features["items: other ones follow"] = float(_goes_on(spot))
     features["items: uneven"] = min(pstdev([math.log1p(box.end - box.start) for box in boxes[:40]]), 2)
     features["items: repeat"] = 1 - len({tuple(spot.outline.words[box.start : box.end]) for box in boxes}) / len(boxes)
     features["items: in the surround"] = fmean([box.surround for box in boxes])
     features["items: hold headings"] = fmean([_has_heading(box) for box in boxes[:40]])
     features["items: list items"] = fmean([box.top.tag == "li" or box.tag == "li" for box in boxes])
+
+
+def _goes_on(spot: Spot) -> bool:
+    """Whether an element of the same kind stands just before or after the group, as a list's next section does."""
+    first, last = spot.boxes[0], spot.boxes[-1]
+    before = (first.first - box.last for box in spot.outline.alike[spot.outline.kinds[first.index]])
+    after = (box.first - last.last for box in spot.outline.alike[spot.outline.kinds[last.index]])
+    return any(0 <= gap <= 1 for gap in (*before, *after))
+
+
+def _is_list(box: Box) -> bool:
+    """Whether an element is nothing but several like children."""
+    inner = box.chain()[-1]
+    return len(inner.children) > 1 and not inner.own_runs and len({(at.tag, at.classes) for at in inner.children}) == 1
 
 
 def _has_heading(box: Box) -> bool:

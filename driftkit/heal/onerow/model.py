@@ -11,6 +11,8 @@ class Trace(Stored):
 
     label: str | None = None
     """The label that the value stood under on every sample page."""
+    bare: bool = False
+    """Whether it had no label of any kind."""
     label_inside: bool = False
     """Whether the value's own text began with a label, as "Yield: 6" does."""
     mark: str | None = None
@@ -21,6 +23,8 @@ class Trace(Stored):
     """The selector, if it matched just once on every sample page."""
     heading: str | None = None
     """A digest of the heading that it stood under on each of several pages."""
+    label_count: int = 1
+    """How many times a page showed that label."""
     styles: str = ""
     """A digest of the tags and all the classes in and on the element."""
     context: tuple[str, ...] = ()

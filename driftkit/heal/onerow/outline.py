@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import islice
 
 from driftkit.document import HIDDEN_MARK, Document, Node, hides, label_of, text
 from driftkit.document.visible import CONTROLS, UNRENDERED
@@ -12,6 +13,7 @@ from driftkit.heal.selectors import is_generated, is_styling
 from driftkit.heal.words import label_key, tokens
 
 LONGEST_LABEL = 6  # words; anything longer before a value is prose
+LABEL_REACH = 3  # wrappers
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "legend", "caption"})
 
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W\d_]+|\d+")
@@ -19,6 +21,7 @@ _NAMING = frozenset(
     {"id", "itemprop", "name", "rel", "property", "data-testid", "data-test-id", "data-test", "data-field"}
 )
 _NO_VALUE = frozenset({"hidden", "submit", "button", "reset", "image", "password", "file", "search"})
+_LABELLED_FROM_AFAR = CONTROLS | {"td", "dd"}
 _KEPT_EMPTY = frozenset({"td", "dd"})
 _SKIPPED = UNRENDERED | {"svg", "-comment"}
 _SURROUND_TAGS = frozenset({"nav", "aside", "footer", "button", "dialog", "figcaption"})
@@ -61,16 +64,12 @@ def words_of(value: str) -> list[str]:
 class Box:
     """A visible element. It covers `Outline.runs[first:last]` and `Outline.words[start:end]`."""
 
-    __slots__ = (
-        "children", "classes", "end", "first", "heading", "index", "last", "names", "node", "own_runs", "parent",
-        "rank", "start", "surround", "tag", "top",
-    )  # fmt: skip
-
     def __init__(self, node: Node, tag: str, parent: "Box | None", first: int, start: int) -> None:
         self.node, self.tag, self.parent = node, tag, parent
         self.first = self.last = first
         self.start = self.end = start
         self.index = 0
+        self.in_link: bool = tag == "a" or (parent is not None and parent.in_link)
         self.rank = len(parent.children) if parent else 0
         self.children: list[Box] = []
         """Those that show something."""
@@ -217,10 +216,24 @@ class Outline:
         key = box.top.node.mem_id
         if key not in self._labels:
             chain = box.chain()
-            found = label_of(chain[-1].node) or (label_of(chain[0].node) if len(chain) > 1 else None)
+            found = None
+            if not self._follows_prose(box):
+                found = label_of(chain[-1].node) or (label_of(chain[0].node) if len(chain) > LABEL_REACH else None)
             own = self.runs[box.first] if box.last == box.first + 1 else ""
             self._labels[key] = found if found and label_key(found) != label_key(own) else None
         return self._labels[key]
+
+    def _follows_prose(self, box: Box) -> bool:
+        """Whether what stands before it is too long for a label, in markup that has no other way to give one."""
+        at = box.top
+        while at.parent and at.parent.first == at.first:
+            at = at.parent
+        before = at.parent.children[at.rank - 1] if at.parent and at.rank else None
+        if before is None or before.last < at.first or before.end - before.start <= 4 * LONGEST_LABEL:
+            return False
+        return _LABELLED_FROM_AFAR.isdisjoint(
+            one.tag for one in (at, *box.chain(), *islice(box.ancestors(), LABEL_REACH))
+        )
 
     def box_of(self, node: Node) -> Box | None:
         """The node's box; for an option, its select's."""
@@ -266,8 +279,9 @@ class Outline:
         return found
 
     @cached_property
-    def name_counts(self) -> Counter[str]:
-        return Counter(name for box in self.boxes for name in box.names)
+    def run_counts(self) -> Counter[str]:
+        """How often the content shows each text that could be a label, by its `label_key`."""
+        return Counter(label_key(self.short_run(run)) for run, box in enumerate(self.run_boxes) if not box.surround)
 
     @cached_property
     def showing(self) -> dict[tuple[str, ...], list[Box]]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property, lru_cache
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -21,6 +22,7 @@ MOST_VALUES = 6  # a path with more than this holds other records' values too, s
 DESCRIBED = 0.5  # from here up, a path's keys are taken to name the field
 
 _DURATION = re.compile(r"P(?:0Y)?(?:0M)?(?:(\d+)D)?T(?:(\d+)H)?(?:(\d+)M)?(?:[\d.]+S)?")
+_NUMBER = re.compile(r"[0-9]{1,15}(?:\.[0-9]{1,9})?")
 _MOMENT = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d).*)?")
 _HOURS = re.compile(r"h|st[du]|or[ae]|óra|uur|tim|godz|saat|час|ώρ|時|时")
 _TIME_UNIT = re.compile(rf"{_HOURS.pattern}|m$|m[ni]|day|perc|dak|dk|мин|λεπ|分|분")
@@ -61,6 +63,10 @@ class Reference:
         found = _MOMENT.fullmatch(self.texts[0])
         return tuple(int(part) for part in found.groups() if part) if found else ()
 
+    @cached_property
+    def number(self) -> Decimal | None:
+        return Decimal(self.texts[0]) if len(self.texts) == 1 and _NUMBER.fullmatch(self.texts[0]) else None
+
     def likeness(self, spot: Spot) -> float:
         """1 for the same words, 0 for none in common."""
         shown = spot.words
@@ -75,6 +81,8 @@ class Reference:
             return 1.0 if shown[0].isdigit() and len(shown) > 1 else NEARLY
         if self.moment:
             return self._moment_likeness(shown)
+        if self.number is not None and len(shown) <= 6 and self.number in _amounts(shown):
+            return NEARLY if any(word.isalpha() for word in shown) else 1.0
         short, long = sorted((len(shown), len(self.words)))
         if long > 8 * short + LABEL_WORDS:
             return 0.0
@@ -188,6 +196,15 @@ def _meaning(path: str) -> str:
 def _numbers(words: Sequence[str]) -> list[int]:
     """Without zeros, since "1 hr" is "1 hour 0 mins"."""
     return [number for word in words if word.isdecimal() and (number := int(word[:18]))]
+
+
+def _amounts(words: Sequence[str]) -> list[Decimal]:
+    """What groups of digits may stand for, whichever separators stood between them."""
+    groups = [word for word in words if word.isascii() and word.isdigit()]
+    if len(groups) < 2 or any(len(group) != 3 for group in groups[1:-1]):
+        return []
+    whole = [Decimal("".join(groups))] if len(groups[-1]) == 3 else []
+    return [*whole, Decimal(f"{''.join(groups[:-1])}.{groups[-1]}")]
 
 
 def _initials(words: Sequence[str]) -> set[str]:

@@ -1,5 +1,6 @@
 """Shortlist a field's candidates: rough measures over everything on a page, so that few are weighed in full."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -10,8 +11,10 @@ from driftkit.heal.onerow.candidates import OWN_TEXT, Candidate, Group, Sample
 from driftkit.heal.onerow.clues import Clues
 from driftkit.heal.onerow.outline import Box, Outline
 from driftkit.heal.onerow.references import Reference
+from driftkit.heal.onerow.surroundings import OUTER_LEVELS
+from driftkit.heal.words import signature
 
-PAGES_SEARCHED = 3  # a candidate is followed to every page, so more only helps a field that few pages show
+PAGES_SEARCHED = 2  # a candidate is followed to every page, so more only helps a field that few pages show
 PER_REFERENCE = 6
 PER_MEASURE = 8
 OVERALL = 24
@@ -55,7 +58,11 @@ class Search:
             return []
         outline = self.outline
         names = self._name_scores(clues)[pool.inner]
-        runs = np.array([0.0, *(_says(clues, outline.short_run(run)) for run in range(len(outline.runs)))])
+        runs = np.zeros(len(outline.runs) + 2)  # shifted by one, so that "no run" scores 0
+        marks = clues.called.marks | clues.told.marks
+        for run, words, own in self._short_runs:
+            if not marks.isdisjoint(own):
+                runs[run + 1] = _says(clues, words)
         labels = np.maximum.reduce([runs[pool.leads + 1], 0.8 * runs[pool.headings + 1], 0.7 * runs[pool.runs + 1]])
         fit = -0.12 * pool.distance - 0.5 * pool.surround
         if look := clues.look:
@@ -89,15 +96,34 @@ class Search:
         return overlap
 
     def _name_scores(self, clues: Clues) -> Scores:
-        by_names: dict[tuple[str, ...], float] = {(): 0.0}
-        scores = [0.0]
-        for box in self.outline.boxes[1:]:
-            own = by_names.get(box.names)
-            if own is None:
-                own = by_names[box.names] = _named(clues, box.names)
-            inherited = scores[box.parent.index] * INHERITED if box.parent else 0.0
-            scores.append(own if own > inherited else inherited)
-        return np.array(scores)
+        """For each box, how well its names, or those of its ancestors, fit the field."""
+        marks = clues.called.marks | clues.told.marks | clues.once_named.marks
+        scores = np.zeros(len(self.outline.boxes))
+        for names, own, indexes in self._named_boxes:
+            if not marks.isdisjoint(own):
+                scores[indexes] = _named(clues, names)
+        for _ in range(OUTER_LEVELS):
+            scores = np.maximum(scores, INHERITED * scores[self._parents])
+        return scores
+
+    @cached_property
+    def _parents(self) -> NDArray[np.intp]:
+        return np.array([box.parent.index if box.parent else 0 for box in self.outline.boxes], dtype=np.intp)
+
+    @cached_property
+    def _named_boxes(self) -> list[tuple[tuple[str, ...], frozenset[int | str], list[int]]]:
+        indexes = defaultdict(list)
+        for box in self.outline.boxes:
+            if box.names and box.tag != "body":
+                indexes[box.names].append(box.index)
+        return [(names, frozenset().union(*map(signature, names)), found) for names, found in indexes.items()]
+
+    @cached_property
+    def _short_runs(self) -> list[tuple[int, str, frozenset[int | str]]]:
+        runs = (
+            (run, self.outline.short_run(run)) for run, box in enumerate(self.outline.run_boxes) if not box.surround
+        )
+        return [(run, words, signature(words)) for run, words in runs if words]
 
     def _attributes(self, clues: Clues) -> Iterator[Candidate]:
         wanted = {"href", "src"} if clues.field.type == "url" else set()

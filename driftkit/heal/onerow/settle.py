@@ -9,7 +9,7 @@ from driftkit.extract import Format
 from driftkit.heal.model import Alternative
 from driftkit.heal.onerow.candidates import Candidate
 from driftkit.heal.onerow.choose import Answer, Decision, choose, same_value
-from driftkit.heal.onerow.doubt import Doubt, doubt_of, is_overturned, is_vouched_for
+from driftkit.heal.onerow.doubt import Doubt, doubt_of, is_contradicted, is_overturned, is_vouched_for
 from driftkit.heal.onerow.drift import is_positional
 from driftkit.heal.onerow.explain import rung_of, signals
 from driftkit.heal.onerow.features import Features
@@ -17,7 +17,7 @@ from driftkit.heal.onerow.inquiry import Inquiry
 from driftkit.heal.onerow.model import Asked, Finding, Trace
 from driftkit.heal.onerow.scorer import Weights, score, shipped_weights
 from driftkit.heal.onerow.surroundings import Surroundings, trace_of
-from driftkit.heal.onerow.writing import selector_for
+from driftkit.heal.onerow.writing import GOOD_ENOUGH, selector_for
 from driftkit.heal.past import Past
 from driftkit.spec import Selector, Table
 
@@ -81,26 +81,33 @@ class _Hearing:
             return self._intact(name)
         decision = self.decisions[name]
         answer = decision.answer if decision.confidence >= HEAL_FROM else None
+        if answer and not self._may_win(name, answer.candidates[0]):
+            answer = None
         if incumbent and doubt.kind in ("values", "markup"):
             return self._challenged(name, doubt, incumbent, answer)
         if answer and incumbent and doubt.kind in ("label", "shadowed") and incumbent in answer.candidates:
-            if doubt.kind == "shadowed" or is_vouched_for(self.inquiry.clues[name], incumbent):
+            if is_vouched_for(self.inquiry.clues[name], incumbent):
                 return self._intact(name)
             return self._healed(name, doubt, incumbent, self.inquiry.selectors[name])
         if doubt.kind == "empty" and self._is_absent(name, decision, answer):
             return self._intact(name)
         return self._replaced(name, doubt, answer)
 
+    def _may_win(self, name: str, candidate: Candidate) -> bool:
+        """Values may all move on, but then it takes the field's own label to believe it."""
+        features = self.features[name][candidate]
+        is_named = features.get("label: the old") or features.get("old selector") or features.get("label: fits") == 1
+        return bool(is_named) or not is_contradicted(self.inquiry.clues[name], candidate)
+
     def _challenged(self, name: str, doubt: Doubt, incumbent: Candidate, answer: Answer | None) -> Finding:
         """The selector matches and no label contradicts it, so it stays unless there is a case against it."""
         if answer and same_value(answer.candidates[0], incumbent):
             return self._intact(name)
-        if doubt.kind == "values":
-            overturned = answer and is_overturned(self.inquiry, name, answer.candidates[0])
-            return self._replaced(name, doubt, answer) if overturned else self._intact(name)
         clues, own = self.inquiry.clues[name], self.scores[name].get(incumbent, -inf)
         if answer and is_overturned(self.inquiry, name, answer.candidates[0]):
             return self._replaced(name, doubt, answer)
+        if doubt.kind == "values":
+            return self._intact(name)  # Values change; whether by too much is for the gate to say.
         by_name = not is_positional(clues.old) or (clues.trace is not None and clues.trace.mark is not None)
         if not clues.field.many and (is_vouched_for(clues, incumbent) or (by_name and own >= STANDS)):
             return self._intact(name)
@@ -175,7 +182,9 @@ class _Hearing:
             if rank and chance < WORTH_OFFERING:
                 break
             candidate = answer.candidates[0]
-            selector = selector_for(self.inquiry.clues[name], candidate)
+            selector = selector_for(
+                self.inquiry.clues[name], candidate, inf if chance < WORTH_OFFERING else GOOD_ENOUGH
+            )
             if selector and selector not in self.inquiry.asked[name].barred:
                 label = Surroundings(self.inquiry.sample, candidate.lead).label
                 found.append(Alternative(selector=selector, label=label, score=round(chance, 2)))

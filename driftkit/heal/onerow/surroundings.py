@@ -72,9 +72,9 @@ class Surroundings:
     def lead(self) -> str:
         """The words just before it, unless they close the wrapper before, and so label another value."""
         parent, run = self.box.top.parent, self.outline.lead_run(self.box)
-        if self.trail and parent and run < parent.first and run >= 0:
-            if self.outline.run_boxes[run].tag == self.outline.run_boxes[self.box.last].tag:
-                return ""
+        boxes = self.outline.run_boxes
+        if self.trail and parent and 0 <= run < parent.first and boxes[run].tag == boxes[self.box.last].tag:
+            return ""
         return self.outline.lead(self.box)
 
     @cached_property
@@ -127,10 +127,6 @@ class Surroundings:
             return False
         return (parent.end - parent.start) - (self.box.end - self.box.start) > LONGEST_LABEL
 
-    @property
-    def in_link(self) -> bool:
-        return any(at.tag == "a" for at in self.lineage[-4:])
-
     @cached_property
     def path(self) -> tuple[str, ...]:
         return tuple(at.tag for at in self.lineage)
@@ -142,6 +138,12 @@ class Surroundings:
     @property
     def styles(self) -> str:
         return digest([(at.tag, at.classes) for at in (*self.lineage[-2:], self.inner)])[:8]
+
+    def is_under(self, trace: Trace) -> bool:
+        """Whether it has the trace's heading, as far as that is known."""
+        if trace.heading:
+            return trace.heading == label_digest(self.heading)
+        return set(stem_digests(self.heading)) <= set(trace.context)
 
     def resemblance(self, trace: Trace) -> int:
         """In how many ways it stands where the trace did."""
@@ -166,7 +168,7 @@ def trace_of(
     sample: Sample, candidate: Candidate, selector: Selector, data_paths: Sequence[str], hint: str, many: bool
 ) -> Trace:
     """What all the sample pages agree on."""
-    spots = [spot for spot in candidate.spots if spot and spot.words] or [candidate.lead]
+    spots = dict.fromkeys([candidate.lead, *(spot for spot in candidate.spots if spot and spot.words)])
     views = [Surroundings(sample, spot) for spot in spots]
     view = views[0]
     label = view.label if len({label_key(other.label or "") for other in views}) == 1 else None
@@ -179,9 +181,11 @@ def trace_of(
     is_labelled = not many and (label or description_similarity(hint, shown) >= ACTS_AS_LABEL)
     return Trace(
         label=label,
+        bare=not any(other.label or other.inner_label for other in views),
         label_inside=all(other.inner_label for other in views),
         only_match=selector if not many and all(len(found) == 1 for found in matches) else None,
         heading=label_digest(view.heading) if len(views) > 1 and len(headings) == 1 else None,
+        label_count=max(other.outline.run_counts[label_key(label or "")] for other in views) if label else 1,
         styles=view.styles,
         context=_shared(context),
         neighbours=view.neighbours if label else (),

@@ -14,8 +14,8 @@ GOOD_ENOUGH = NAMED + 1  # a price at which the other wrappers of the same text 
 MOST_LEVELS = 4
 
 
-def selector_for(clues: Clues, candidate: Candidate) -> Selector | None:
-    """The best selector among those of the elements that show the candidate's text."""
+def selector_for(clues: Clues, candidate: Candidate, enough: float = GOOD_ENOUGH) -> Selector | None:
+    """The best selector for any element that shows the candidate's text, or the first that is cheap enough."""
     lead = candidate.lead
     around = Surroundings(clues.sample, lead)
     nearby = around.heading if clues.field.many else around.lead
@@ -23,10 +23,10 @@ def selector_for(clues: Clues, candidate: Candidate) -> Selector | None:
     best: tuple[float, Selector] | None = None
     for level in _levels(clues, lead):
         examples = [
-            Example(outline.document, None, [_at(box, level).node for box in spot.boxes] if spot else [])
+            Example(outline.document, None, [_at(box, level, lead).node for box in spot.boxes] if spot else [])
             for outline, spot in zip(clues.sample.outlines, candidate.spots, strict=True)
         ]
-        first = _at(lead.boxes[0], level)
+        first = _at(lead.boxes[0], level, lead)
         is_input = first.tag == "input" and first.node.attributes.get("type") not in ("checkbox", "radio")
         attribute = None if lead.attribute == OWN_TEXT else lead.attribute or ("value" if is_input else None)
         found = priced_selector(examples, attribute, clues.field.many, label, clues.name, best[0] if best else inf)
@@ -34,7 +34,7 @@ def selector_for(clues: Clues, candidate: Candidate) -> Selector | None:
             selector = _of_own_text(found[1]) if lead.attribute == OWN_TEXT else found[1]
             if _reads(selector, clues, candidate):
                 best = found[0], selector
-        if best and best[0] <= GOOD_ENOUGH:
+        if best and best[0] <= enough:
             break
     return best[1] if best else None
 
@@ -46,18 +46,25 @@ def _levels(clues: Clues, spot: Spot) -> list[int | None]:
     chain = spot.boxes[0].chain()
     if chain[-1].tag in ("input", "select", "textarea"):
         return [-1]
+    if clues.field.many and len(spot.boxes) == 1:
+        # Other pages will have more items, and then only the innermost element is still one item.
+        return [next((level for level, box in enumerate(chain) if box.tag in ("li", "p", "a")), -1)]
     levels = sorted(
         range(len(chain)),
         key=lambda at: (-clues.called.best(chain[at].names), chain[at].tag != "h1", not chain[at].names),
     )
-    return [*levels[:MOST_LEVELS], *([None] if len(spot.boxes) > 1 else [])]
+    return [None, *levels[: MOST_LEVELS - 1]] if len(spot.boxes) > 1 else [*levels[:MOST_LEVELS]]
 
 
-def _at(box: Box, level: int | None) -> Box:
+def _at(box: Box, level: int | None, lead: Spot) -> Box:
+    """The wrapper of `box` that is to it what the one at `level` is to the lead's first box."""
     if level is None:
         return box
     chain = box.chain()
-    return chain[min(level, len(chain) - 1)]
+    if level < 0:
+        return chain[-1]
+    shift = chain.index(box) - lead.boxes[0].chain().index(lead.boxes[0])  # a list of one item shows that item's text
+    return chain[max(0, min(level + shift, len(chain) - 1))]
 
 
 def _of_own_text(selector: Selector) -> Selector:
