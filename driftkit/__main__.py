@@ -1,5 +1,5 @@
 """`python -m driftkit` is the `driftkit` command."""
 
-from driftkit.cli import main
+from driftkit.cli import run_as_program
 
-main()
+run_as_program()

@@ -1,5 +1,6 @@
 """The `driftkit` command. Each module in `commands` adds its own; heavy imports wait until one runs."""
 
+import gc
 import importlib
 import pkgutil
 import sys
@@ -11,7 +12,7 @@ import typer
 from driftkit import __version__
 from driftkit.errors import DriftkitError
 
-__all__ = ["create_app", "main"]
+__all__ = ["create_app", "main", "run_as_program"]
 
 
 def _show_version(asked: bool) -> None:
@@ -49,3 +50,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         sys.exit(1)
+
+
+def run_as_program() -> None:
+    """`main`, in a process that is driftkit's own and ends with it."""
+    from driftkit.processes import collect_garbage_seldom
+
+    collect_garbage_seldom()
+    try:
+        main()
+    finally:
+        # Tearing down what Dagster and Great Expectations have built would take half a second each.
+        if quality := sys.modules.get("driftkit.quality"):
+            quality.shut_down()
+        gc.freeze()

@@ -4,43 +4,58 @@ import itertools
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import typer
 
-from driftkit import __version__, heal
-from driftkit.cli.shell import COLOURS, plural, say
+from driftkit import __version__
+from driftkit.change.apply import waiting
+from driftkit.cli.shell import COLOURS, open_store, plural, say
 from driftkit.display import printable
-from driftkit.pipeline import Builder, Options, RunReport, RunResults, TableMemory
+from driftkit.pipeline import Builder, Options, RunReport, RunResults
 from driftkit.pipeline.report import RESULTS_FILE, exit_code
 from driftkit.spec import Project
 
 _STATUSES = ("landed", "held", "failed", "skipped")
 
 
-def run_build(project: Project, table_ids: Sequence[str], options: Options) -> int:
+def run_build(project: Project, table_ids: Sequence[str], options: Options, vars: str | None) -> int:
     started, numbers = time.monotonic(), itertools.count(1)
     say(f"driftkit {__version__}: building {plural(len(table_ids), 'table')} of {project.settings.name}\n")
     (project.root / RESULTS_FILE).unlink(missing_ok=True)
     width = max(map(len, table_ids), default=0)
+
+    def finished(report: RunReport) -> None:
+        _print_line(report, f"{next(numbers):{len(str(len(table_ids)))}} of {len(table_ids)}", width)
+
+    if project.settings.on_workers(options.target):
+        from driftkit.dagster.dispatch import build_on_workers
+
+        reports = build_on_workers(project, table_ids, options, vars, finished)
+    else:
+        reports = _build_here(project, table_ids, options, finished)
+    RunResults(generated_at=datetime.now(UTC), results=tuple(reports)).write(project.root)
+    _print_summary(reports, _waiting_heals(project, options, reports), time.monotonic() - started)
+    return exit_code(reports)
+
+
+def _build_here(
+    project: Project, table_ids: Sequence[str], options: Options, finished: Callable[[RunReport], None]
+) -> list[RunReport]:
     with Builder(project, options) as builder:
         builder.start(table_ids)
         with _progress_bar(builder):
-            builder.on_finish(lambda report: _print_line(report, f"{next(numbers)} of {len(table_ids)}", width))
+            builder.on_finish(finished)
             # Dagster loads while the pages arrive.
             from driftkit.dagster.definitions import materialize
-            from driftkit.dagster.home import open_instance
+            from driftkit.dagster.home import instance_for
 
             if table_ids:
-                with open_instance(project.root) as instance:
+                with instance_for(project, options.target) as instance:
                     materialize(builder, table_ids, instance)
-            reports = builder.results()
-        waiting = _waiting_heals(builder, reports)
-    RunResults(generated_at=datetime.now(UTC), results=tuple(reports)).write(project.root)
-    _print_summary(reports, waiting, time.monotonic() - started)
-    return exit_code(reports)
+            return builder.results()
 
 
 @contextmanager
@@ -79,13 +94,14 @@ def _print_line(report: RunReport, number: str, width: int) -> None:
     print(f"{number}  {status}  {printable(report.table):{width}}  {tail}".rstrip(), flush=True)
 
 
-def _waiting_heals(builder: Builder, reports: Sequence[RunReport]) -> int:
+def _waiting_heals(project: Project, options: Options, reports: Sequence[RunReport]) -> int:
     """How many approved selectors the YAML doesn't have yet."""
-    tables = [builder.project.tables[each.table] for each in reports if each.status == "landed" and each.healed]
-    return sum(len(heal.approved(TableMemory.load(builder.store.memory(t.id), t).targets, t)) for t in tables)
+    tables = [project.tables[each.table] for each in reports if each.status == "landed"]
+    with open_store(project, options.target, read_only=True) as store:
+        return sum(len(waiting(table, store)) for table in tables)
 
 
-def _print_summary(reports: Sequence[RunReport], waiting: int, seconds: float) -> None:
+def _print_summary(reports: Sequence[RunReport], unwritten: int, seconds: float) -> None:
     for report in reports:
         warnings = [f"{c.name}: {c.observed}" for c in report.checks if not c.passed and c.severity == "warn"]
         if report.status == "landed" and not (warnings or report.notes):
@@ -99,8 +115,8 @@ def _print_summary(reports: Sequence[RunReport], waiting: int, seconds: float) -
             say(f"  {line}")
         if report.status == "held":
             say(f"  Nothing landed. See the evidence: driftkit review show {report.run_id}")
-    if waiting:
-        say(f"\n{plural(waiting, 'approved heal')} not in the YAML yet. Write them there: driftkit heals apply")
+    if unwritten:
+        say(f"\n{plural(unwritten, 'approved heal')} not in the YAML yet. Write them there: driftkit heals apply")
     counts = Counter(report.status for report in reports)
     tally = " ".join(f"{status.upper()}={counts[status]}" for status in _STATUSES)  # type: ignore[index]
     say(f"\nDone in {seconds:.1f}s. {tally} TOTAL={len(reports)}", bold=True)

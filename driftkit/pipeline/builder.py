@@ -79,7 +79,7 @@ class Builder:
         for name in new:
             self._loop.call_soon_threadsafe(self._begin, name)
         if any(quality.needs_warm_up(self.project.tables[name]) for name in new):
-            threading.Thread(target=quality.warm_up, name="driftkit-warm-up", daemon=True).start()
+            quality.warm_up()
 
     def result(self, table_id: str) -> RunReport:
         self.start([table_id])

@@ -2,21 +2,19 @@
 
 import asyncio
 import os
-import threading
-import time
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 
 from driftkit.document import Page
 from driftkit.heal import Layout
 from driftkit.pipeline.batches import Batch, read_pages
+from driftkit.processes import start_workers, stop_workers
 from driftkit.spec import Table
 
 # A worker takes about as long to start as reading this many bytes of pages does.
 WORTH_WORKERS_BYTES = 4_000_000
 # The fetching process feeds about this many; more would only hold memory.
 MAX_WORKERS = 8
-_ORPHAN_CHECK_SECONDS = 0.5
 
 
 class ReadingPool:
@@ -31,30 +29,15 @@ class ReadingPool:
     async def read(self, table: Table, layouts: Sequence[Layout], pages: Sequence[Page]) -> tuple[Batch, list[int]]:
         self._bytes += sum(len(page.body) for page in pages)
         if self._workers is None and self._bytes > WORTH_WORKERS_BYTES and self.size > 1:
-            from loky import ProcessPoolExecutor
-
-            workers: Executor = ProcessPoolExecutor(self.size, initializer=_watch_parent, initargs=(os.getpid(),))
-            self._workers, self._ready = workers, workers.submit(_nothing)
+            self._workers = start_workers(self.size)
+            self._ready = self._workers and self._workers.submit(_nothing)
         executor = self._workers if self._ready and self._ready.done() else self._inline
         return await asyncio.get_running_loop().run_in_executor(executor, read_pages, table, layouts, pages)
 
     def close(self) -> None:
         if self._workers:
-            self._workers.shutdown(wait=True, kill_workers=True)  # type: ignore[call-arg]
+            stop_workers(self._workers)
 
 
 def _nothing() -> None:
     """Its answer shows that a worker has finished its imports."""
-
-
-def _watch_parent(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and exit if it is killed."""
-    import signal
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(_ORPHAN_CHECK_SECONDS)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()

@@ -35,7 +35,10 @@ class Outcome:
 def _context() -> Any:
     import great_expectations as gx
     from great_expectations.data_context.types.base import DataContextConfig, InMemoryStoreBackendDefaults
+    from tqdm import tqdm
 
+    # Its progress bars, even when off, take a system semaphore that a killed worker would leak.
+    tqdm.set_lock(threading.RLock())
     # It logs and warns with values from the data, and what matters comes back in its results.
     logging.getLogger("great_expectations").setLevel(logging.CRITICAL + 1)
     warnings.filterwarnings("ignore", module=r"great_expectations\.")
@@ -48,14 +51,14 @@ def _context() -> Any:
     return gx.get_context(project_config=config, mode="ephemeral")
 
 
-def warm_up() -> None:
-    """Imports Great Expectations, which takes seconds. Call it in a thread while pages are fetched."""
+def load() -> None:
+    """Imports Great Expectations, which takes seconds."""
     with LOCK:
         _context()
 
 
 def expectation(name: str, arguments: Mapping[str, Any]) -> Any:
-    warm_up()
+    load()
     from great_expectations.exceptions import GreatExpectationsError
     from great_expectations.expectations import registry
 

@@ -11,6 +11,7 @@ from driftkit.errors import Problem
 from driftkit.quality import engine
 from driftkit.quality.checks import EXPECTED, CheckResult, CheckSpec, Context, checks_of, expectation_of, result_of
 from driftkit.quality.columns import EXAMPLES, Values, broken, indexes_of, row_result, short
+from driftkit.quality.worker import judge_aside
 from driftkit.spec import Project, Shift, Table
 from driftkit.spec.sql import ROW, evaluated, sandbox
 
@@ -27,10 +28,7 @@ def validate(table: Table, rows: pa.Table, context: Context | None = None) -> tu
     checks = checks_of(table)
     results = [_JUDGES[check.kind](table, check, rows, context) for check in checks if check.kind not in EXPECTED]
     if expected := [check for check in checks if check.kind in EXPECTED]:
-        engine.warm_up()
-        from driftkit.quality.suites import judge
-
-        results += judge(table, expected, rows, context)
+        results += judge_aside(table, expected, rows, context)
     by_name = {result.name: result for result in results}
     return tuple(by_name[check.name] for check in checks)
 

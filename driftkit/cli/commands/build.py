@@ -3,13 +3,17 @@
 import json
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from driftkit.cli.shell import Exclude, ProjectDir, Select, State, TargetOption, Vars, open_project, open_store, say
 from driftkit.errors import InvalidCall
 from driftkit.files import write_atomically
+
+if TYPE_CHECKING:
+    from driftkit.pipeline import Options
+    from driftkit.spec import Project
 
 # Written before anything is fetched, so that `retry` knows what a killed build was asked for.
 _INVOCATION = Path("target", "last_build.json")
@@ -34,7 +38,6 @@ def build(
 ) -> None:
     """Fetch, heal, validate and land tables, as Dagster assets."""
     from driftkit import spec
-    from driftkit.cli.building import run_build
     from driftkit.pipeline import Options
 
     project = open_project(project_dir, vars)
@@ -51,12 +54,11 @@ def build(
         "days": days,
     }
     write_atomically(project.root / _INVOCATION, json.dumps(invocation, default=str).encode())
-    raise typer.Exit(run_build(project, tables, Options(target, full_refresh, days=days)))
+    _run(project, tables, Options(target, full_refresh, days=days), vars)
 
 
 def retry(project_dir: ProjectDir = None) -> None:
     """Build the tables that the last build didn't land. An interrupted crawl goes on where it stopped."""
-    from driftkit.cli.building import run_build
     from driftkit.pipeline import Options
     from driftkit.spec import find_root
 
@@ -72,7 +74,20 @@ def retry(project_dir: ProjectDir = None) -> None:
         say("Every table of the last build has landed.")
         return
     days = (date.fromisoformat(last["days"][0]), date.fromisoformat(last["days"][1])) if last["days"] else None
-    raise typer.Exit(run_build(project, tables, Options(last["target"], last["full_refresh"], resume=True, days=days)))
+    _run(project, tables, Options(last["target"], last["full_refresh"], resume=True, days=days), last["vars"])
+
+
+def _run(project: "Project", tables: list[str], options: "Options", vars: str | None) -> None:
+    from driftkit import quality
+
+    # Great Expectations takes longer to load than all the rest, so it begins before that.
+    if not project.settings.on_workers(options.target) and any(
+        quality.needs_warm_up(project.tables[name]) for name in tables
+    ):
+        quality.warm_up()
+    from driftkit.cli.building import run_build
+
+    raise typer.Exit(run_build(project, tables, options, vars))
 
 
 def register(app: typer.Typer) -> None:

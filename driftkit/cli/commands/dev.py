@@ -18,12 +18,13 @@ def dev(
     project_dir: ProjectDir = None,
 ) -> None:
     """Serve the Dagster UI, with the daemon that runs schedules."""
-    from driftkit.dagster.home import dagster_home
+    from driftkit.dagster.home import home_for
     from driftkit.spec import parse_vars
 
     project = open_project(project_dir, vars)
+    home = home_for(project, target)
     environment = os.environ | {
-        "DAGSTER_HOME": str(dagster_home(project.root)),
+        "DAGSTER_HOME": str(home),
         "DRIFTKIT_PROJECT_DIR": str(project.root),
         "DRIFTKIT_TARGET": target or "",
         "DRIFTKIT_VARS": json.dumps(parse_vars(vars) if vars else {}, default=str),

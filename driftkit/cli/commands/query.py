@@ -79,6 +79,7 @@ def why(
                 "old": heal.event.old,
                 "new": heal.event.new,
                 "approved_by": heal.decision.who if heal.decision else "witnesses",
+                "why": heal.decision.why if heal.decision else "",
             }
             for heal in map(store.heal, row["_heal_ids"] or ())
         ]

@@ -1,0 +1,104 @@
+"""The pages that the benchmarks serve, and the tables that read them."""
+
+import gzip
+import json
+import os
+import random
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+ROWS = 50
+API_ROWS = 100
+TYPES = {
+    "order_no": "string",
+    "customer": "string",
+    "state": "string",
+    "placed_on": "date",
+    "net": "decimal",
+    "tax": "decimal",
+    "freight": "decimal",
+    "items": "integer",
+}
+CONTRACT = {"row_count": {"min": 1}, "columns": {"order_no": {"unique": True}, "net": {"min": 0}}}
+_MENU = "".join(
+    f'<li class="entry"><a class="link" href="/area/{n}"><span>Area {n}</span></a></li>' for n in range(150)
+)
+
+
+def orders(first: int, count: int) -> list[dict[str, Any]]:
+    draw = random.Random(first)
+    return [
+        {
+            "order_no": f"PO{number:08}",
+            "customer": f"Customer {draw.randrange(10_000)}",
+            "state": draw.choice(["Placed", "Packed", "Shipped", "Returned"]),
+            "placed_on": date(2026, 1, 1) + timedelta(draw.randrange(365)),
+            **{name: draw.randrange(500, 900_000) / 100 for name in ("net", "tax", "freight")},
+            "items": draw.randrange(1, 40),
+        }
+        for number in range(first, first + count)
+    ]
+
+
+def listing(number: int) -> str:
+    rows = "".join(
+        '<tr class="order"><td class="order_no"><a href="/o/{order_no}">{order_no}</a></td>'
+        '<td class="customer">{customer}</td><td class="state"><span class="tag">{state}</span></td>'
+        '<td class="placed_on">{placed_on:%b %d, %Y}</td><td class="net">${net:,.2f}</td>'
+        '<td class="tax">${tax:,.2f}</td><td class="freight">${freight:,.2f}</td>'
+        '<td class="items">{items}</td></tr>\n'.format(**order)
+        for order in orders(number * ROWS, ROWS)
+    )
+    head = "".join(f"<th>{name.replace('_', ' ').capitalize()}</th>" for name in TYPES)
+    table = f'<table id="orders"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
+    return f"<!doctype html><title>Orders</title><nav><ul>{_MENU}</ul></nav><main><h1>Orders</h1>{table}</main>"
+
+
+def write_listings(folder: Path, pages: int) -> None:
+    for number in range(1, pages + 1):
+        if not (path := folder / f"{number}.html").exists():
+            path.write_text(listing(number))
+
+
+def listing_table(pages: int) -> dict[str, Any]:
+    return {
+        "navigate": {"start": f"/{{1..{pages}}}.html"},
+        "rows": {"describe": "an order", "css": "#orders tbody tr"},
+        "key": ["order_no"],
+        "fields": {name: {"describe": name, "css": f"td.{name}", "type": kind} for name, kind in TYPES.items()},
+        "contract": CONTRACT,
+    }
+
+
+def write_api(folder: Path, pages: int) -> dict[str, Any]:
+    """A JSON endpoint whose pages link to the next, and its table."""
+    for number in range(1, pages + 1):
+        body = {"data": orders(number * API_ROWS, API_ROWS), "next": f"/{number + 1}.json" if number < pages else None}
+        (folder / f"{number}.json").write_text(json.dumps(body, default=str))
+    return {
+        "navigate": {"start": "/1.json", "next": {"describe": "the next page", "json": "next"}},
+        "rows": {"describe": "an order", "json": "data"},
+        "key": ["order_no"],
+        "fields": {name: {"describe": name, "json": name, "type": kind} for name, kind in TYPES.items()},
+        "contract": CONTRACT,
+    }
+
+
+def write_real_pages(folder: Path, cases: Path, sites: int, pages: int) -> dict[str, dict[str, Any]]:
+    """Tables over copies of saved one-row pages: cases as tools/ scores them, evenly spaced in name order."""
+    found = [(path.parent, json.loads(path.read_bytes())) for path in sorted(cases.rglob("case.json"))]
+    usable = [(home, case) for home, case in found if not case["rows"]]
+    tables = {}
+    for home, case in usable[:: max(1, len(usable) // sites)][:sites]:
+        name = f"site{len(tables)}"
+        (folder / name).mkdir()
+        (folder / name / "1.html").write_bytes(gzip.decompress((home / "before" / "1.html.gz").read_bytes()))
+        for number in range(2, pages // sites + 1):
+            os.link(folder / name / "1.html", folder / name / f"{number}.html")
+        fields = {
+            field: {"css": spec["selector"], **{key: spec[key] for key in ("describe", "many", "nullable")}}
+            for field, spec in case["fields"].items()
+        }
+        tables[name] = {"navigate": {"start": f"/{name}/{{1..{pages // sites}}}.html"}, "fields": fields}
+    return tables

@@ -1,0 +1,79 @@
+"""Whole builds beside the peers, on the same pages from nginx."""
+
+import json
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from benchmarks import pages
+from benchmarks.rig import CONCURRENCY, Project, Result, Setting, nginx, timed
+
+PEERS_PYTHON = Path(sys.prefix, "peers", "bin", "python")
+
+
+def listings(setting: Setting) -> Iterator[Result]:
+    count = setting.scaled(10_000)
+    pages.write_listings(setting.site, count)
+    with nginx(setting.site) as [origin]:
+        project = Project(setting.folder / "listings").source("s", origin, table := pages.listing_table(count))
+        ours = project.build().seconds
+        again = project.build().seconds
+        urls = {f"{origin}/{number}.html": "t" for number in range(1, count + 1)}
+        theirs = _race(setting, setting.peers, {"t": table}, urls)
+    columns = ", ".join(pages.TYPES)
+    differing = f"select {columns} from '{setting.folder}/t.parquet' except select {columns} from s.t"
+    _require(not theirs or project.value(f"select count(*) from ({differing})") == 0, "the rows differ from the peer's")
+    yield _against(f"{count:,} pages of {pages.ROWS} rows", ours, theirs, 5)
+    versions = project.value("select count(*) from s.t__history") - count * pages.ROWS
+    figures = f"{again:.1f} s against {ours:.1f} s: {ours / again:.1f}x, {versions} versions added"
+    yield Result("Rebuilding when nothing changed", figures, "3x, no versions", ours / again >= 3 and not versions)
+
+
+def real_pages(setting: Setting) -> Iterator[Result]:
+    if setting.cases is None:
+        print("real_pages needs --cases", file=sys.stderr)
+        return
+    sites, count = 10, setting.scaled(5_000)
+    tables = pages.write_real_pages(setting.site, setting.cases, sites, count)
+    with nginx(setting.site) as [origin]:
+        project = Project(setting.folder / "real")
+        for name, table in tables.items():
+            project.source(name, origin, table)
+        ours = project.build().seconds
+        urls = {f"{origin}/{name}/{number}.html": name for name in tables for number in range(1, count // sites + 1)}
+        yield _against(f"{len(urls):,} real one-row pages", ours, _race(setting, setting.peers, tables, urls), 2)
+
+
+def json_api(setting: Setting) -> Iterator[Result]:
+    count = setting.scaled(5_000)
+    table = pages.write_api(setting.site, count)
+    with nginx(setting.site) as [origin]:
+        project = Project(setting.folder / "api").source("s", origin, table)
+        ours = project.build().seconds
+        theirs = _race(setting, ["dlt"] if setting.peers else [], {"t": table}, {f"{origin}/1.json": "t"})
+    _require(project.value("select count(*) from s.t") == count * pages.API_ROWS, "rows are missing")
+    yield _against(f"A JSON API, {count:,} pages of {pages.API_ROWS} rows", ours, theirs, 2)
+
+
+def _race(
+    setting: Setting, peers: Sequence[str], tables: Mapping[str, Any], urls: Mapping[str, str]
+) -> dict[str, float]:
+    job = setting.folder / "job.json"
+    job.write_text(json.dumps({"concurrency": CONCURRENCY, "tables": tables, "urls": urls}))
+    script = Path(__file__).with_name("peers.py")
+    # -P keeps this folder's modules from shadowing the peers' own.
+    return {
+        peer: timed([PEERS_PYTHON, "-P", script, peer, job, setting.folder], setting.folder).seconds for peer in peers
+    }
+
+
+def _against(work: str, ours: float, theirs: Mapping[str, float], goal: float) -> Result:
+    ratio = min(theirs.values(), default=0) / ours
+    peers = ", ".join(f"{peer} {seconds:.1f} s" for peer, seconds in theirs.items())
+    return Result(work, f"{ours:.1f} s; {peers}: {ratio:.1f}x", f"{goal}x the fastest peer", ratio >= goal)
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise SystemExit(f"The benchmark is void: {otherwise}.")

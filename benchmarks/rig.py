@@ -1,0 +1,129 @@
+"""What every benchmark stands on: a web server, a project, and a stopwatch that also watches memory."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+import yaml
+
+DRIFTKIT = Path(sys.executable).with_name("driftkit")
+CONCURRENCY = 16
+_SAMPLE_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    peak_bytes: int
+    """The largest sum of proportional set sizes over the process and its children."""
+
+
+@dataclass(frozen=True)
+class Result:
+    work: str
+    figures: str
+    goal: str
+    met: bool
+
+
+def timed(command: Sequence[object], cwd: Path | None = None, *, memory: bool = False) -> Timing:
+    started, peak = time.monotonic(), 0
+    process = subprocess.Popen(list(map(str, command)), cwd=cwd, stdout=subprocess.DEVNULL)
+    while memory and process.poll() is None:
+        with suppress(psutil.Error):
+            parent = psutil.Process(process.pid)
+            peak = max(peak, sum(each.memory_full_info().pss for each in (parent, *parent.children(True))))
+        time.sleep(_SAMPLE_SECONDS)
+    if code := process.wait():
+        raise SystemExit(f"{' '.join(map(str, command))} exited with {code}")
+    return Timing(time.monotonic() - started, peak)
+
+
+def best_of(repeats: int, command: Sequence[object], cwd: Path | None = None) -> float:
+    return min(timed(command, cwd).seconds for _ in range(repeats))
+
+
+def importing(module: str) -> float:
+    return best_of(3, [sys.executable, "-c", f"import {module}"])
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+@contextmanager
+def nginx(folder: Path, ports: int = 1) -> Iterator[list[str]]:
+    """Serves `folder` from this many origins on loopback."""
+    numbers = [free_port() for _ in range(ports)]
+    listening = " ".join(f"listen 127.0.0.1:{port};" for port in numbers)
+    (folder / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid {folder}/pid; error_log {folder}/errors; events {{}}"
+        "http { access_log off; charset utf-8; types { text/html html; application/json json; }"
+        f"server {{ {listening} root {folder}; }} }}"
+    )
+    with subprocess.Popen(["nginx", "-c", folder / "nginx.conf"]) as server:
+        try:
+            while server.poll() is None and not (folder / "pid").exists():
+                time.sleep(0.05)
+            yield [f"http://127.0.0.1:{port}" for port in numbers]
+        finally:
+            server.terminate()
+
+
+class Project:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        (root / "sources").mkdir(parents=True)
+        (root / "driftkit.yml").write_text("name: benchmark\n")
+
+    def source(self, name: str, origin: str, table: Mapping[str, Any], **limits: object) -> "Project":
+        scope = {
+            "origins": [origin],
+            "basis": "owner",
+            "authorised_by": "the benchmark's own server",
+            "granted": "2020-01-01",
+            "expires": "2099-01-01",
+            "identity": "driftkit benchmark",
+            "rate_limit": "100000/s",
+            "concurrency": CONCURRENCY,
+            **limits,
+        }
+        source = {"scope": scope, "locale": "en_US", "tables": {"t": table}}
+        (self.root / "sources" / f"{name}.yml").write_text(yaml.safe_dump(source, sort_keys=False))
+        return self
+
+    def build(self, *arguments: str, memory: bool = False) -> Timing:
+        """Exits unless every table lands."""
+        return timed([DRIFTKIT, "build", *arguments], self.root, memory=memory)
+
+    def value(self, sql: str) -> Any:
+        done = subprocess.run(
+            [DRIFTKIT, "query", sql, "--format", "json"], cwd=self.root, capture_output=True, check=True
+        )
+        return next(iter(json.loads(done.stdout)[0].values()))
+
+
+@dataclass(frozen=True)
+class Setting:
+    folder: Path
+    """Scratch space."""
+    scale: float
+    peers: Sequence[str]
+    cases: Path | None
+
+    @property
+    def site(self) -> Path:
+        return self.folder / "site"
+
+    def scaled(self, count: int) -> int:
+        return max(1, round(count * self.scale))

@@ -1,0 +1,44 @@
+"""Worker processes that hold no locks, leave Ctrl-C to their parent, and die with it."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from concurrent.futures import Executor
+
+_ORPHAN_CHECK_SECONDS = 0.5
+# Importing Dagster or Great Expectations makes a million objects and no garbage; at Python's default of 700, the
+# collector adds a fifth to that time.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+
+
+def collect_garbage_seldom() -> None:
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+
+
+def start_workers(count: int) -> Executor | None:
+    """None where this is itself a daemonic worker, such as Celery's, which Python allows no children."""
+    if multiprocessing.current_process().daemon:
+        return None
+    # Unlike multiprocessing, loky neither forks our threads nor imports the user's main script again.
+    from loky import ProcessPoolExecutor
+
+    workers: Executor = ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),))
+    return workers
+
+
+def stop_workers(workers: Executor) -> None:
+    workers.shutdown(wait=True, kill_workers=True)  # type: ignore[call-arg]
+
+
+def _serve(parent: int) -> None:
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_ORPHAN_CHECK_SECONDS)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+    collect_garbage_seldom()

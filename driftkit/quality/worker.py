@@ -1,0 +1,78 @@
+"""Great Expectations in a process of its own: its seconds of importing then take another core, not the fetcher's."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from functools import cache
+from typing import TYPE_CHECKING
+
+from driftkit.errors import RunFailed
+from driftkit.processes import start_workers, stop_workers
+from driftkit.quality.checks import CheckResult, CheckSpec, Context
+from driftkit.spec import Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# Above this, each check is sent by itself, so that only one column at a time is copied.
+LARGE_ROWS = 500_000
+_STARTING = threading.Lock()
+
+
+def warm_up() -> None:
+    """Start the worker, which lives as long as this process. It returns at once."""
+    _worker()
+
+
+def shut_down() -> None:
+    """Stop the worker now; the next suite starts another."""
+    with _STARTING:
+        if _start.cache_info().currsize and not isinstance(_start(), ThreadPoolExecutor):
+            stop_workers(_start())
+            _start.cache_clear()
+
+
+def judge_aside(table: Table, checks: Sequence[CheckSpec], rows: pa.Table, context: Context) -> list[CheckResult]:
+    results, little = [], Context(previous_count=context.previous_count)
+    try:
+        for group in [[check] for check in checks] if len(rows) > LARGE_ROWS else [checks]:
+            results += _worker().submit(_judge, table, group, _needed(table, group, rows), little).result()
+    except BrokenExecutor:
+        shut_down()
+        raise RunFailed("The process that checks contracts died, perhaps for lack of memory. Build again.") from None
+    return results
+
+
+def _needed(table: Table, checks: Sequence[CheckSpec], rows: pa.Table) -> pa.Table:
+    import pyarrow as pa
+
+    if any(check.kind == "expectation" and not check.columns for check in checks):
+        return rows.select(list(table.fields))
+    names = list(dict.fromkeys(name for check in checks for name in check.columns))
+    return rows.select(names) if names else pa.table({"_row": pa.nulls(len(rows))})
+
+
+def _worker() -> Executor:
+    with _STARTING:
+        return _start()
+
+
+@cache
+def _start() -> Executor:
+    worker = start_workers(1) or ThreadPoolExecutor(1)
+    worker.submit(_load)
+    return worker
+
+
+def _load() -> None:
+    from driftkit.quality import engine, suites  # noqa: F401
+
+    engine.load()
+
+
+def _judge(table: Table, checks: Sequence[CheckSpec], rows: pa.Table, context: Context) -> list[CheckResult]:
+    from driftkit.quality.suites import judge
+
+    return judge(table, checks, rows, context)
