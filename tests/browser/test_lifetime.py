@@ -153,19 +153,23 @@ def display(monkeypatch):
 
 
 def test_a_session_from_driftkit_login_serves_both_engines(tmp_path, portal, display, monkeypatch):
-    """The page stands in for the person: it passes the second factor, and closes its window."""
+    """The page stands in for the person: it passes the second factor, and then Enter is pressed."""
+    keyboard, terminal = os.openpty()
     key = {MASTER_KEY: new_key()}
     monkeypatch.setenv(MASTER_KEY, key[MASTER_KEY])
     portal.routes |= {
-        "/login": "<script>fetch('/code', {method: 'POST'}).then(() => { localStorage.n = 41; close() })</script>",
+        "/login": "<script>localStorage.n = 41; fetch('/code', {method: 'POST'}).then(() => fetch('/done'))</script>",
+        "/done": lambda _: str(os.write(keyboard, b"\n")),
         "/code": (200, {"Set-Cookie": "sid=opened-by-a-person; HttpOnly"}, ""),
-        "/": lambda request: f"<li>{'opened-by-a-person' in request.headers.get('Cookie', '')}</li>{COUNTING}",
+        "/": lambda request: f"{COUNTING}<li>{'opened-by-a-person' in request.headers.get('Cookie', '')}",
     }
     repo, keys = Repo(tmp_path, portal.origin), {"auth": {"session": {"url": "/login"}}}
-    output = repo.source("s", {"t": listing({"start": "/"})}, **keys).run("login", "s")
+    with os.fdopen(keyboard), os.fdopen(terminal) as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        output = repo.source("s", {"t": listing({"start": "/"})}, **keys).run("login", "s")
     assert (output.code, "Saved the session of s" in output.text) == (0, True), output.text
     assert not any(b"opened-by" in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
-    for engine, rows in {"http": ["True"], "browser": ["True", "42"]}.items():
+    for engine, rows in {"http": ["True"], "browser": ["42", "True"]}.items():
         repo.source("s", {"t": listing({"start": "/"})}, engine=engine, **keys)
         [result] = crawl_all(repo.project, clock=Clock(), environ=key)
         assert list(filter(None, result.rows)) == rows

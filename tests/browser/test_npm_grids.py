@@ -1,5 +1,7 @@
 """Real virtual-scrolling grids, fetched from npm once into the user's cache folder."""
 
+# ruff: noqa: E501  (pages are written inline)
+
 import json
 import os
 import shutil
@@ -12,8 +14,8 @@ import pytest
 from support.repo import Repo
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "driftkit-tests"
-FILLERS = [f"c{n}" for n in range(6)]
-AG_GRID = f"""<!doctype html><div id=grid style='height: 1000px; width: 700px'></div><script src=/grid.js></script><script>
+FILLERS = [f"c{n}" for n in range(4)]
+AG_GRID = f"""<!doctype html><div id=grid style='height: 1000px; width: 500px'></div><script src=/grid.js></script><script>
 fetch('/rows').then(reply => reply.json()).then(rowData => agGrid.createGrid(grid, {{rowData, rowHeight: 22, columnDefs: [
   {{field: 'ref', pinned: 'left'}}, {{field: 'name'}}, ...{FILLERS}.map(field => ({{field}})), {{field: 'amount'}}]}}))</script>"""
 TABULATOR = """<!doctype html><link rel=stylesheet href=/grid.css><div id=grid></div><script src=/grid.js></script><script>

@@ -1,5 +1,7 @@
 """What is read of a page, and when."""
 
+# ruff: noqa: E501  (pages are written inline)
+
 import base64
 import io
 import time
@@ -276,8 +278,7 @@ def test_with_ocr_the_pixels_of_images_and_canvases_are_in_the_page(site, read_p
 def test_a_screenshot_runs_no_script_and_requests_nothing(portal):
     html = f"""<body style='background: lime'><img src={portal.origin}/a.png><iframe src={portal.origin}/b></iframe>
     <div style='height: 20000px'></div><script>document.body.style.background = 'red'</script>"""
-    pictures = screenshot([html, "<p style='position: absolute; margin: 0; inset: 5px 1270px 775px 4px'>"], boxes="p")
+    pictures = screenshot([html, "<p>short"])
     tall, short = (Image.open(io.BytesIO(picture.png)).convert("RGB") for picture in pictures)
-    assert pictures[1].boxes == ((4, 5, 6, 20),)
     assert (tall.size, tall.getpixel((900, 500)), short.size) == ((1280, 8000), (0, 255, 0), (1280, 800))
     assert not portal.requests

@@ -1,5 +1,7 @@
 """Everything that a page asks for passes the scope, and no secret leaves its origin."""
 
+# ruff: noqa: E501  (pages are written inline)
+
 import json
 
 import pytest
@@ -69,6 +71,9 @@ def read(site, outside, read_pages):
                 items(1, tail=f'<button onclick="{post}">Load more</button>'),
                 {"load_more": {"css": "button"}},
             ),
+            "list_by_post": items(
+                tail=f"<script>{post}.catch(() => document.body.append('No results found.'))</script>"
+            ),
             "scroll_by_post": (
                 items(1, tail=f"<p style=height:3000px></p><script>onscroll = () => {post}</script>"),
                 {"infinite_scroll": True},
@@ -113,7 +118,7 @@ def test_a_loop_of_redirects_fails(read):
         read["looping"]
 
 
-@pytest.mark.parametrize("name", ["writing_form", "more_by_post", "scroll_by_post"])
+@pytest.mark.parametrize("name", ["writing_form", "more_by_post", "scroll_by_post", "list_by_post"])
 def test_a_refused_post_never_passes_for_the_end_of_the_list(read, name):
     with pytest.raises((OutOfScope, PagingFailed), match=r"add /write to scope\.post_paths"):
         read[name]

@@ -63,8 +63,8 @@ class Rendering:
             before = [await window.call("scrollOn", number, frame=frame) for frame, number in targets]
             await self.settle()
             if before == [await window.call("extent", frame=frame) for frame, _ in targets]:
-                if self._visit.refusals:
-                    raise PagingFailed(f"scrolling {window.page.url} added no more, but {self._visit.refusals[-1]}")
+                if refused := [refusal.error for refusal in self._visit.refusals if not refusal.may_be_telemetry]:
+                    raise PagingFailed(f"scrolling {window.page.url} added no more, but {refused[-1]}")
                 return
             if self._visit.answers:
                 self._visit.refusals.clear()

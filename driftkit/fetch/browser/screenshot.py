@@ -10,26 +10,19 @@ from driftkit.spec.settings import Browser as BrowserSettings
 WIDTH, HEIGHT = 1280, 800
 # Ten screens are enough to recognise a page, and the picture's memory grows with its height.
 MAX_HEIGHT = 8000
-_BOXES = """css => [...document.querySelectorAll(css)].flatMap(element => [...element.getClientRects()])
-    .map(box => [box.x + scrollX, box.y + scrollY, box.width, box.height])"""
 
 
 @dataclass(frozen=True)
 class Screenshot:
     png: bytes = field(repr=False)
-    boxes: tuple[tuple[float, float, float, float], ...]
-    """Left, top, width and height, in the picture's pixels. Text that wraps has a box for each line."""
 
 
-def screenshot(pages: Sequence[str], settings: BrowserSettings | None = None, boxes: str = "") -> list[Screenshot]:
-    """Draw each piece of HTML with scripts off and no network, and find the elements that the CSS `boxes` selects.
-
-    It blocks, so call it off the event loop.
-    """
-    return asyncio.run(_screenshot(pages, settings or BrowserSettings(), boxes))
+def screenshot(pages: Sequence[str], settings: BrowserSettings | None = None) -> list[Screenshot]:
+    """Draw each piece of HTML with scripts off and no network. It blocks, so call it off the event loop."""
+    return asyncio.run(_screenshot(pages, settings or BrowserSettings()))
 
 
-async def _screenshot(pages: Sequence[str], settings: BrowserSettings, boxes: str) -> list[Screenshot]:
+async def _screenshot(pages: Sequence[str], settings: BrowserSettings) -> list[Screenshot]:
     from playwright.async_api import Error, async_playwright
 
     async with async_playwright() as playwright, await start_offline(playwright, settings, pictures=True) as browser:
@@ -43,8 +36,7 @@ async def _screenshot(pages: Sequence[str], settings: BrowserSettings, boxes: st
             for html in pages:
                 await page.set_content(html)
                 png = await page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": WIDTH, "height": MAX_HEIGHT})
-                found = await page.evaluate(_BOXES, boxes) if boxes else ()
-                pictures.append(Screenshot(png, tuple(map(tuple, found))))
+                pictures.append(Screenshot(png))
         except Error as error:
             raise NoBrowser(f"the browser couldn't draw the page: {first_line(error)}") from None
         return pictures

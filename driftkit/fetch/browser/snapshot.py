@@ -83,7 +83,7 @@ async def _read(window: Window, frame: Frame, options: dict[str, object]) -> tup
     for number in _FRAME.findall(result["markup"]):
         handle = await frame.evaluate_handle(f"__driftkit.frames[{number}]")
         element = handle.as_element()
-        child = element and await element.content_frame()
+        child = await element.content_frame() if element else None
         await handle.dispose()
         if child is None:
             raise PageChanged

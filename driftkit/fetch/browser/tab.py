@@ -12,6 +12,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from driftkit.document import Node, Page, is_hidden, parse
+from driftkit.errors import OutOfScope
 from driftkit.fetch.bodies import check_size, in_encoding
 from driftkit.fetch.browser.launch import first_line
 from driftkit.fetch.browser.password import LoginWatch
@@ -25,6 +26,7 @@ from driftkit.fetch.engine import Element
 from driftkit.fetch.errors import FetchFailed, StepFailed
 from driftkit.fetch.forms import kind
 from driftkit.fetch.request import Request
+from driftkit.gate import is_empty_result
 from driftkit.spec import Source, Table, Target
 from driftkit.spec.navigation import MAX_PAGES
 
@@ -87,12 +89,12 @@ class BrowserTab:
         await self._act("select", option)
 
     async def click(self, element: Element) -> None:
-        known = set(map(str, self._visit.refusals))
+        known = len(self._visit.refusals)
         await self._act("click", element.node)
         self._check_effect(known)
 
     async def submit(self, element: Element) -> None:
-        known = set(map(str, self._visit.refusals))
+        known = len(self._visit.refusals)
         if self._login:
             self._login.submitted()
         await self._act("submit", element.node)
@@ -158,10 +160,10 @@ class BrowserTab:
             window.traffic.detach()
             window.traffic.visit, self._page = self._visit, None
             self._visit.begin_load(request)
-            error = await window.navigate(request.url)
+            trouble = await window.navigate(request.url)
             await self._rendering.settle()
-        if error and not self._visit.file:
-            raise FetchFailed(f"the browser didn't load {request.url}: {error}.")
+        if trouble and not self._visit.file:
+            raise FetchFailed(f"the browser didn't load {request.url}: {trouble}.")
         navigate = self._table.navigate if self._table else None
         return await self._read(whole=bool(navigate and not (navigate.steps or navigate.infinite_scroll)))
 
@@ -179,6 +181,8 @@ class BrowserTab:
                         await self._rendering.gather_grids(options)
                     self._snapshot = await Snapshot.take(window, options)
                     self._page, self._is_whole = self._as_page(self._snapshot), whole
+                    if whole:
+                        self._check_emptiness(self._page)
                     return self._page
                 except PageChanged:
                     await self._rendering.settle()
@@ -230,11 +234,18 @@ class BrowserTab:
                 await window.page.keyboard.press("Enter")
             await self._rendering.settle()
 
-    def _check_effect(self, known: set[str]) -> None:
+    def _check_effect(self, known: int) -> None:
         """A control whose request was refused does nothing, which would pass for the last page."""
-        new = [refusal for refusal in self._visit.refusals if str(refusal) not in known]
-        if new and not self._visit.answers:
-            raise new[0]
+        if (new := self._visit.refusals[known:]) and not self._visit.answers:
+            raise new[0].error
+
+    def _check_emptiness(self, page: Page) -> None:
+        """Many scripts show "no results" when their request fails, and an empty table would land."""
+        visit, table = self._visit, self._table
+        if not (visit.refusals and visit.response and table and table.rows) or visit.has_data:
+            return
+        if is_empty_result(parse(page, "html"), table) and not is_empty_result(parse(visit.response, "html"), table):
+            raise OutOfScope(f"{page.url} shows no results, but {visit.refusals[-1].error}")
 
     def _place(self, node: Node) -> tuple[Frame, int]:
         place = self._snapshot.locate(node) if self._snapshot and not self._visit.file else None

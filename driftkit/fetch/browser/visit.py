@@ -3,7 +3,7 @@
 import re
 import time
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from driftkit.access import LoginFailed, origin_of, shown
 from driftkit.document import Page
@@ -31,6 +31,12 @@ POLL_REPEATS = 3
 _CACHE_BUSTER = re.compile(r"(?<=[?&]_=)\d+|\b0\.\d{10,}|\b(\d{13})\b")
 
 
+@dataclass(frozen=True)
+class Refusal:
+    error: OutOfScope
+    may_be_telemetry: bool
+
+
 class Visit:
     def __init__(
         self, relay: Relay, source: Source, table: Table | None, blocked: set[str], login: LoginWatch | None
@@ -39,8 +45,10 @@ class Visit:
         """The tab's document as it came, before rendering."""
         self.file: Page | None = None
         """What came in place of a document."""
-        self.refusals: list[OutOfScope] = []
-        """Data that the page asked its own site for, in vain."""
+        self.refusals: list[Refusal] = []
+        """The requests for data that the document made in vain."""
+        self.has_data = False
+        """Whether any that it made was answered."""
         self.answers = 0
         """The documents and data that arrived since the last step began."""
         self._relay, self._client = relay, relay.client
@@ -125,8 +133,9 @@ class Visit:
             is_led = asked.redirected or (self.response is not None and not self._acting)
             left = LeftScope(f"{self._opened.url} redirects, and {refusal}", url.path)
             self._failures[""] = left if is_led else refusal
-        elif asked.is_data and (self._login or origin_of(url) in self._client.permit.origins):
-            self.refusals.append(refusal)
+        elif asked.is_data and all(str(refusal) != str(known.error) for known in self.refusals):
+            is_foreign = origin_of(url) not in self._client.permit.origins
+            self.refusals.append(Refusal(refusal, may_be_telemetry=is_foreign and asked.method == "POST"))
 
     async def _page(self, asked: Asked) -> Answer:
         self._hops += 1
@@ -159,7 +168,7 @@ class Visit:
         if not is_html(reply):
             self.file = page if page.body or not self._acting else None
             return answer.cookies_only()
-        self.response, self.refusals = replace(page, body=b""), []
+        self.response, self.refusals, self.has_data = page, [], False
         return answer.with_header("Content-Type", html_type(page))
 
     async def _part(self, asked: Asked) -> Answer | None:
@@ -185,6 +194,7 @@ class Visit:
         is_captured = asked.is_data and bool(self._capture and self._capture.search(asked.url))
         self._judge(asked, page, is_needed=is_captured)
         self.answers += 1
+        self.has_data |= asked.is_data and page.status == 200
         if is_captured and page.status == 200:
             if self._is_superseded:
                 self._captured.clear()
