@@ -111,6 +111,8 @@ class _Resolver:
 
     def _settle(self, documents: Sequence[Document], known: Layout | None) -> tuple[Layout, Sequence[Document]]:
         """A layout for the first page, and the pages that it is for."""
+        if not self.table.rows:
+            documents = onerow.like_first(documents)
         pinned, chosen = dict(self.pinned), dict[str, Finding]()
         findings, sheet = self._find(documents, known, pinned)
         # The rows come first, as the fields have no candidates without them.

@@ -11,7 +11,7 @@ from driftkit.heal.lists.sheet import Column, Sheet
 from driftkit.heal.lists.witnesses import AGREES, DISAGREES, Agreement, Witnesses, find_witnesses
 from driftkit.heal.model import Rung
 from driftkit.heal.shapes import shape_similarity
-from driftkit.heal.words import coverage, description_similarity, label_key, label_similarity, opposed
+from driftkit.heal.words import coverage, description_similarity, label_key, label_similarity, opposed, qualified
 from driftkit.spec import Field
 
 PRIOR = -2.5  # being of the right type is not enough
@@ -175,7 +175,8 @@ class Evidence:
             (description_similarity(spec.describe, label) * (0.85 if olds else 1), "answers the description"),
         )
         # "Trade price" is much like "Price", but for the one word that matters.
-        likeness *= min(1.0, 0.2 + coverage(label, " ".join([*olds, name, spec.describe])))
+        wording = " ".join([*olds, name, spec.describe])
+        likeness *= 0.0 if qualified(label, wording) else min(1.0, 0.2 + coverage(label, wording))
         if any(opposed(old, label) for old in (*olds, name)):
             yield Signal(-LIKE_LABEL / 2, f'its label "{label}" says the opposite')
             return
