@@ -7,30 +7,31 @@ example. A name that says what the element is costs least, then a label beside i
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from heapq import merge
 from itertools import islice, pairwise
 from math import inf
 
-from selectolax.lexbor import LexborNode as Node
-
-from driftkit.document import Document, is_hidden, text
+from driftkit.document import Document, Node, is_hidden, text
+from driftkit.heal.naming import (
+    BARE,
+    FIRST_OF_SEVERAL,
+    IDENTIFIER,
+    INNER_TAG,
+    LABELLED,
+    NAMED,
+    OBVIOUS,
+    PER_CHARACTER,
+    POSITION,
+    STYLING,
+    TELLING,
+    is_generated,
+    is_styling,
+    priced_names,
+)
 from driftkit.heal.words import coverage, label_key
 from driftkit.spec import Selector
 
-# Prices. Only their order and rough ratios matter.
-TELLING = 1.0  # a name that shares a word with the target's label or description
-DECLARED = 2.0  # an id, or an attribute that exists to name the element
-LABELLED = 2.5  # the label beside the value, which survives added and missing rows
-OBVIOUS = DECLARED  # no longer draft can beat this
-NAMED = 3.0  # any other class that a person chose
-BARE = 3.5  # a tag alone
-STYLING = 7.0  # a class that says how the element looks
-POSITION = 9.0
-GENERATED = 14.0  # changes with the site's next deployment, so it is used only where nothing else tells nodes apart
-INNER_TAG = 0.5  # a tag below an anchor that already says where we are
-FIRST_OF_SEVERAL = 6.0  # right only as long as the other matches stay behind it
-PER_CHARACTER = 0.01
+__all__ = ["Example", "is_generated", "is_styling", "priced_selector", "write_selector"]
 
 MOST_DRAFTS = 250  # Each costs a query; past this the full path is as good as anything left.
 SPARE_MATCHES = 3  # hidden or empty ones, beyond one hidden twin for each node
@@ -39,22 +40,6 @@ LABEL_HEIGHT = 5
 LABEL_SEARCH = 60  # nodes looked at in each branch beside the value
 STEPS_PER_ANCHOR = 3
 
-_NAMING_ATTRIBUTES = frozenset({"itemprop", "name", "property", "rel", "headers", "col-id", "role", "slot", "for"})
-_UNSTABLE_ATTRIBUTE = re.compile(r"index|row|value|sort|order|state|count|url|src|href|track|^data-(id|key|pk|v-.*)$")
-_IDENTIFIER = re.compile(r"-?[A-Za-z_][\w-]*", re.ASCII)
-_PLAIN_VALUE = re.compile(r"[^\W\d][\w .:/-]{0,39}")
-_MODULE_CLASS = re.compile(r"([A-Za-z]{3,}[\w-]*?[A-Za-z]_+[A-Za-z-]{3,}_)_[\w-]{5,6}")
-_GENERATED = re.compile(
-    r"\d{3,}|^(css|sc|jsx|svelte|emotion|ng|jss)-|^_[a-z0-9]*\d|[a-z]\d+[a-z]+\d|\d[a-z]+\d|\d[A-Z]|[a-z][A-Z]{2,}[a-z]"
-    r"|(?<![A-Za-z])[a-z]{1,2}[A-Z][a-z]{0,4}(?![A-Za-z])|[A-Z][a-z]?[A-Z][a-z]?[A-Z][a-z]|[b-df-hj-np-tv-xz]{6}|[a-z]{5}\d[a-z]|^[a-z]{7}\d$"
-)
-_STYLING = re.compile(
-    r"^-?([mp][trblxyse]?|[wh]|gap|col|row|d|fs|fw|z|top|left|right|bottom|min|max|order|span|space)-(\d|auto|full|[a-z]{1,2}-|[a-z]{2}$)"
-    r"|^(text|bg|font|border|rounded|shadow|flex|grid|items|justify|align|self|float|pull|leading|tracking|overflow"
-    r"|whitespace|break|cursor|opacity|transition|duration|delay|has|is|d|u)-"
-    r"|^(flex|grid|block|inline.*|relative|absolute|row|col|container|clearfix|border|rounded|shadow|grow|truncate|bold"
-    r"|small|large|left|right|center|uppercase|italic|odd|even|first|last|active|selected|hover|focus|show|open)$"
-)
 _LANDMARKS = {"h1": TELLING, "main": NAMED, "article": NAMED, "address": NAMED, "time": NAMED}
 
 Draft = tuple[float, str]
@@ -113,18 +98,6 @@ def priced_selector(
     if attribute:
         written += f"::attr({attribute})" if kind == "css" else f"/@{attribute}"
     return best[0], Selector(kind=kind, text=written)
-
-
-@lru_cache(20_000)
-def is_generated(name: str) -> bool:
-    """Whether a class or id looks made by a build tool or for one record, rather than chosen by a person."""
-    return bool(_GENERATED.search(name))
-
-
-@lru_cache(20_000)
-def is_styling(name: str) -> bool:
-    """Whether a class says how an element looks, or what state it is in, rather than what it is."""
-    return bool(_STYLING.search(name)) or not _IDENTIFIER.fullmatch(name)
 
 
 def _fit(selector: Selector, examples: Sequence[Example], many: bool, attribute: str | None) -> float | None:
@@ -192,10 +165,10 @@ class _Writer:
     def _name(self, nodes: Sequence[Node]) -> list[Draft]:
         tags = {node.tag or "" for node in nodes}
         tag = tags.pop() if len(tags) == 1 else ""
-        tag = tag if _IDENTIFIER.fullmatch(tag) else ""
-        shared = _names(nodes[0])
+        tag = tag if IDENTIFIER.fullmatch(tag) else ""
+        shared = priced_names(nodes[0])
         for node in nodes[1:]:
-            names = _names(node)
+            names = priced_names(node)
             shared = {css: price for css, price in shared.items() if css in names}
         priced = sorted(
             (TELLING + (1 - told) / 2 if price <= NAMED and (told := coverage(self.hint, css)) else price, css)
@@ -306,39 +279,9 @@ class _Writer:
 
 def _inner(steps: list[Draft]) -> list[Draft]:
     """The steps worth trying below an anchor, where a bare tag is enough."""
-    bare = [(INNER_TAG, css) for _, css in steps if _IDENTIFIER.fullmatch(css)]
+    bare = [(INNER_TAG, css) for _, css in steps if IDENTIFIER.fullmatch(css)]
     special = [step for step in steps[STEPS_PER_ANCHOR:] if ":n" in step[1]]
-    return bare + [step for step in steps[:STEPS_PER_ANCHOR] if not _IDENTIFIER.fullmatch(step[1])] + special
-
-
-def _names(node: Node) -> dict[str, float]:
-    """Each class, id and naming attribute of a node as CSS, with its price."""
-    names: dict[str, float] = {}
-    for attribute, value in node.attributes.items():
-        if attribute == "selected":
-            names["[selected]"] = 0.0  # Which option it is changes from record to record; that it is chosen doesn't.
-        elif attribute == "checked" and node.attributes.get("type") == "radio":
-            names["[checked]"] = 0.0
-        elif not value:
-            continue
-        elif attribute == "class":
-            for name in filter(_IDENTIFIER.fullmatch, value.split()):
-                module = _MODULE_CLASS.fullmatch(name)
-                if module and (is_generated(name) or not name[-5:].islower()):
-                    names[f'[class*="{module[1]}"]'] = NAMED
-                    continue
-                names[f".{name}"] = GENERATED if is_generated(name) else STYLING if is_styling(name) else NAMED
-        elif attribute == "id":
-            if _IDENTIFIER.fullmatch(value) and not is_generated(value):
-                names[f"#{value}"] = STYLING if value[-1].isdigit() else DECLARED
-        elif attribute == "aria-colindex" and value.isdigit():
-            names[f'[aria-colindex="{value}"]'] = POSITION - 1
-        elif _IDENTIFIER.fullmatch(attribute) and _PLAIN_VALUE.fullmatch(value) and not is_generated(value):
-            if attribute in _NAMING_ATTRIBUTES or re.match(r"data-(test|qa|cy|field|label|col|name|th$)", attribute):
-                names[f'[{attribute}="{value}"]'] = DECLARED
-            elif attribute.startswith("data-") and not _UNSTABLE_ATTRIBUTE.search(attribute):
-                names[f'[{attribute}="{value}"]'] = STYLING - 1
-    return names
+    return bare + [step for step in steps[:STEPS_PER_ANCHOR] if not IDENTIFIER.fullmatch(step[1])] + special
 
 
 def _exclusions(nodes: Sequence[Node]) -> Iterator[str]:
@@ -349,9 +292,10 @@ def _exclusions(nodes: Sequence[Node]) -> Iterator[str]:
     ]
     if not others or len(nodes) < 2:
         return
-    used = {css for node in nodes for css in _names(node)}
+    used = {css for node in nodes for css in priced_names(node)}
     marks = [
-        min(((price, css) for css, price in _names(node).items() if css not in used), default=None) for node in others
+        min(((price, css) for css, price in priced_names(node).items() if css not in used), default=None)
+        for node in others
     ]
     if all(marks) and len(distinct := {mark[1] for mark in marks if mark}) <= STEPS_PER_ANCHOR:
         yield "".join(f":not({css})" for css in sorted(distinct))
@@ -382,7 +326,7 @@ def _ids(nodes: Sequence[Node]) -> set[int]:
 
 
 def _tag(node: Node) -> str:
-    return node.tag if node.tag and _IDENTIFIER.fullmatch(node.tag) else "*"
+    return node.tag if node.tag and IDENTIFIER.fullmatch(node.tag) else "*"
 
 
 def _child_position(node: Node) -> int:

@@ -222,6 +222,8 @@ class Sample:
                 return None
             if not self.template_runs.issuperset(outline.runs[at.first] for at in captions):
                 return None
+        if outline.title and outline.title.first == outline.lead_run(box):
+            return None
         words = outline.lead(box) if parent.first <= outline.lead_run(box) else outline.trail(box)
         return words.rstrip(": ") if words in self.template_runs and label_key(words) else None
 

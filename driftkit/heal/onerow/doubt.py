@@ -154,7 +154,9 @@ def is_overturned(inquiry: Inquiry, name: str, rival: Candidate) -> bool:
     clues, incumbent = inquiry.clues[name], inquiry.incumbents[name]
     if clues.field.many:
         own, other = (known_likeness(clues, one) or likeness(clues.remembered, one) for one in (incumbent, rival))
-        is_part = not incumbent.lead.bag - rival.lead.bag
+        is_part = all(
+            not few or (all_ and not few.bag - all_.bag) for few, all_ in zip(incumbent.spots, rival.spots, strict=True)
+        )
         return is_part and bool(other) and fmean(other) >= WHOLE_LIST > fmean(own)
     if clues.read(incumbent) is None:
         return is_vouched_for(clues, rival)

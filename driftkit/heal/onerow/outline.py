@@ -9,7 +9,7 @@ from itertools import islice
 
 from driftkit.document import HIDDEN_MARK, Document, Node, hides, label_of, text
 from driftkit.document.visible import CONTROLS, UNRENDERED
-from driftkit.heal.selectors import is_generated, is_styling
+from driftkit.heal.naming import is_generated, is_styling
 from driftkit.heal.words import label_key, tokens
 
 LONGEST_LABEL = 6  # words; anything longer before a value is prose

@@ -8,6 +8,8 @@ from importlib.resources import files
 REGIMES = ("value", "labelled", "many", "first", "first many")
 """The columns of the weights file. `first` ones apply to a field of which only the description is known."""
 
+Features = dict[str, float]
+
 Weights = Mapping[str, Mapping[str, float]]
 """By regime, then by feature."""
 

@@ -15,6 +15,7 @@ from driftkit.heal.onerow.explain import rung_of, signals
 from driftkit.heal.onerow.features import Features
 from driftkit.heal.onerow.inquiry import Inquiry
 from driftkit.heal.onerow.model import Asked, Finding, Trace
+from driftkit.heal.onerow.proof import with_proof
 from driftkit.heal.onerow.scorer import Weights, score, shipped_weights
 from driftkit.heal.onerow.surroundings import Surroundings, trace_of
 from driftkit.heal.onerow.writing import GOOD_ENOUGH, selector_for
@@ -59,12 +60,11 @@ class _Hearing:
         self.inquiry, self.weights = inquiry, weights
         self.doubts = {name: doubt for name in inquiry.asked if (doubt := doubt_of(inquiry, name))}
         self.features: dict[str, dict[Candidate, Features]] = inquiry.weigh(list(self.doubts)) if self.doubts else {}
-        self.scores = {
-            name: {
-                candidate: score(features, weights[inquiry.clues[name].regime]) for candidate, features in row.items()
-            }
-            for name, row in self.features.items()
-        }
+        self.scores = {}
+        for name, row in self.features.items():
+            clues = inquiry.clues[name]
+            scores = {candidate: score(features, weights[clues.regime]) for candidate, features in row.items()}
+            self.scores[name] = with_proof(scores, row, clues)
         settled = {name: found for name, found in inquiry.incumbents.items() if name not in self.doubts}
         self.decisions = choose(self.scores, settled, inquiry.clues, inquiry.history)
 

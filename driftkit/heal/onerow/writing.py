@@ -2,12 +2,13 @@
 
 from math import inf
 
+from driftkit.heal.naming import NAMED
 from driftkit.heal.onerow.candidates import OWN_TEXT, Candidate, Spot
 from driftkit.heal.onerow.clues import Clues
 from driftkit.heal.onerow.features import label_match
 from driftkit.heal.onerow.outline import Box, words_of
 from driftkit.heal.onerow.surroundings import ACTS_AS_LABEL, Surroundings
-from driftkit.heal.selectors import NAMED, Example, priced_selector
+from driftkit.heal.selectors import Example, priced_selector
 from driftkit.spec import Selector
 
 GOOD_ENOUGH = NAMED + 1  # a price at which the other wrappers of the same text aren't worth trying

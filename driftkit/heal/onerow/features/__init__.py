@@ -1,0 +1,11 @@
+"""The evidence for and against reading a field from a candidate, as named numbers that mostly lie between 0 and 1.
+
+None of them knows a site or a framework. The scorer's weights say what each is worth.
+"""
+
+from driftkit.heal.onerow.features.agreement import known_likeness, likeness
+from driftkit.heal.onerow.features.weigh import weigh_all
+from driftkit.heal.onerow.features.wording import label_match
+from driftkit.heal.onerow.scorer import Features
+
+__all__ = ["Features", "known_likeness", "label_match", "likeness", "weigh_all"]

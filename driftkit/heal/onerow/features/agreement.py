@@ -1,0 +1,76 @@
+"""Evidence from values: agreement with witnesses and with structured data."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+from driftkit.heal.onerow.candidates import Candidate
+from driftkit.heal.onerow.clues import Clues
+from driftkit.heal.onerow.references import NEARLY, SAME_NUMBERS, Reference
+from driftkit.heal.onerow.scorer import Features
+
+SOURCES = ("known", "remembered", "stated")
+
+
+def likeness(references: Sequence[Sequence[Reference]], candidate: Candidate) -> list[float]:
+    """For each page that has references, how like the nearest of them the candidate is."""
+    return [
+        max(reference.likeness(spot) for reference in page) if spot else 0.0
+        for page, spot in zip(references, candidate.spots, strict=True)
+        if page
+    ]
+
+
+def known_likeness(clues: Clues, candidate: Candidate) -> list[float]:
+    """For each page with a witness, how like its value the candidate is."""
+    if clues.is_text:
+        return likeness(clues.known, candidate)
+    values = clues.read(candidate) or [None] * len(candidate.spots)
+    rows = zip(clues.known, clues.witnesses, values, strict=True)
+    return [float(row[clues.name] == value) for known, row, value in rows if known and row]
+
+
+def add_agreement(features: Features, clues: Clues, candidate: Candidate, values: Sequence[Any]) -> None:
+    """Agreement with witnesses and with structured data."""
+    lead = candidate.lead
+    for source in SOURCES:
+        references: list[list[Reference]] = getattr(clues, source)
+        alike = known_likeness(clues, candidate) if source == "known" else likeness(references, candidate)
+        if not alike:
+            continue
+        pages = [(page, spot) for page, spot in zip(references, candidate.spots, strict=True) if page]
+        trust = max(reference.trust for page, _ in pages for reference in page)
+        near = fmean([value >= SAME_NUMBERS for value in alike])
+        size = sum(len(word) for words in {spot.words for _, spot in pages if spot} for word in words[:12])
+        features[f"{source}: differs"] = trust * (1 - fmean(alike))
+        features[f"{source}: alike"] = trust * fmean(alike) ** 2
+        features[f"{source}: near"] = trust * near
+        features[f"{source}: equal"] = trust * fmean([value == 1 for value in alike])
+        features[f"{source}: unlikely by chance"] = trust * near * min(size / 12, 1)
+        page, spot = pages[0]
+        if spot and clues.field.many:
+            counts = [len(found.texts) for found in page if len(found.texts) > 1 or source == "known"]
+            if counts:
+                features[f"{source}: same count"] = (len(spot.boxes) in counts) * (0.5 + fmean(alike) / 2)
+                features[f"{source}: other count"] = min(2, *(abs(math.log(len(spot.boxes) / n)) for n in counts))
+        if spot and len(page) > 1 and source != "known":
+            features[f"{source}: most paths"] = fmean([found.likeness(spot) >= SAME_NUMBERS for found in page])
+        elif source != "known":
+            features[f"{source}: most paths"] = near
+        if spot and source == "known" and clues.is_text:
+            features["known: numbers changed"] = float(len(spot.words) <= 6 and 0 < alike[0] < 0.5)
+    if sum(map(bool, clues.known)) > 1:
+        spots = (spot for spot, known in zip(candidate.spots, clues.known, strict=True) if known)
+        alike = known_likeness(clues, candidate)
+        agreeing = {spot.words for spot, value in zip(spots, alike, strict=True) if spot and value >= NEARLY}
+        features["known: proof"] = min(max(len(agreeing) - 1, 0) / 3, 1) * (min(alike) >= NEARLY)
+    empty = [
+        value in (None, [])
+        for row, value in zip(clues.witnesses, values, strict=True)
+        if row and row.get(clues.name, 0) is None
+    ]
+    if empty:
+        features["known: was empty"] = 1 - fmean(empty)
+    page_data = clues.data[candidate.spots.index(lead)]
+    features["in structured data"] = float(len(lead.words) > 1 and lead.words[:60] in page_data.worded)

@@ -1,0 +1,162 @@
+"""Evidence from form: where a candidate stands, what its text looks like, and how its items hang together."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import islice
+from statistics import fmean, pstdev
+from typing import Any
+
+from rapidfuzz.distance import Indel
+
+from driftkit.heal.onerow.candidates import Candidate, Spot
+from driftkit.heal.onerow.clues import Clues
+from driftkit.heal.onerow.look import Look
+from driftkit.heal.onerow.outline import HEADINGS, Box
+from driftkit.heal.onerow.scorer import Features
+from driftkit.heal.onerow.surroundings import Surroundings
+from driftkit.heal.shapes import shape_of
+
+
+def add_structure(features: Features, clues: Clues, around: Surroundings) -> None:
+    spot, tags, trace = around.spot, set(around.tags), clues.trace
+    box, outline = spot.boxes[0], spot.outline
+    offset = outline.offset(box)
+    is_title = outline.title is not None and box.top is outline.title.top
+    features["surround"] = box.surround
+    features["far from the title"] = math.log1p(abs(offset)) / 5
+    features["before the title"] = float(offset < 0)
+    features["after the title"] = float(outline.title is not None and 0 <= box.first - outline.title.last <= 1)
+    features["one of many alike"] = min(math.log(around.alike), 3) / 3
+    features["not the first alike"] = float(not around.is_first)
+    features["several runs"] = min(math.log(max(box.last - box.first, 1)), 3) / 3
+    features["part of a sentence"] = float(around.is_fragment)
+    features["is a label"] = float(bool(tags & {"dt", "th", "label"}))
+    features["in links"] = _linked(spot) * (trace is None or "a" not in trace.tags) * (len(spot.words) > 6)
+    features["shown again"] = min(math.log(len(outline.showing.get(spot.words, ())) or 1), 2) / 2
+    features["own text only"] = float(spot.attribute == "::text")
+    if trace is None:
+        features["first: main heading"] = float(is_title)
+        features["first: other heading"] = float(not is_title and bool(tags & HEADINGS))
+        features["first: link"] = float("a" in tags)
+        features["first: list item"] = float("li" in tags)
+        return
+    old = set(trace.tags)
+    features["main heading kept"] = float(is_title and "h1" in old)
+    features["main heading gained"] = float("h1" in tags and "h1" not in old)
+    features["main heading lost"] = float("h1" in old and "h1" not in tags)
+    features["heading kept"] = float(bool(tags & HEADINGS and old & HEADINGS))
+    features["heading gained"] = float(bool(tags & HEADINGS) and not old & HEADINGS)
+    features["link gained"] = float(around.inner.in_link and "a" not in old)
+    features["tag kept"] = float(bool((tags & old) - {"div", "span"} - HEADINGS))
+    features["attribute changed"] = float(spot.attribute not in (trace.attribute, None, "::text"))
+    features["path alike"] = Indel.normalized_similarity(trace.path[-6:], around.path[-6:])
+    features["path kept"] = float(trace.path == around.path)
+    features["place kept"] = float(trace.path == around.path and trace.steps == around.steps)
+    features["moved"] = min(abs(math.asinh(offset / 3) - math.asinh(trace.offset / 3)), 5) / 5
+
+
+def _linked(spot: Spot) -> float:
+    """The share of the text that is links, as in a menu or a teaser for another page."""
+    runs = [run for box in spot.boxes[:10] for run in range(box.first, min(box.last, box.first + 5))]
+    return fmean([spot.outline.run_boxes[run].in_link for run in runs]) if runs else 0.0
+
+
+def add_appearance(features: Features, clues: Clues, candidate: Candidate, values: Sequence[Any]) -> None:
+    filled = [value for value in values if value not in (None, [])]
+    texts = [spot.texts for spot in candidate.spots if spot and spot.words and spot.texts]
+    expected_empty = 1 - len(clues.values) / len(clues.past) if clues.past else 0.3 * clues.field.nullable
+    empty = 1 - len(filled) / len(values)
+    features["empty more often"] = max(empty - expected_empty, 0) * (0.4 if clues.field.nullable else 1)
+    features["empty less often"] = max(expected_empty - empty, 0)
+    features["no words"] = float(not texts and not clues.field.nullable)
+    distinct = len({str(value) for value in filled})
+    if len(filled) > 1:
+        past_variety = len({str(value) for value in clues.values[:8]}) > 1 or len(clues.values) < 2
+        features["never changes"] = float(distinct == 1 and past_variety) * min((len(filled) - 1) / 3, 1)
+    features["typed"] = float(clues.field.type not in ("string", "url"))
+    features["fits the pattern"] = float(bool(clues.field.pattern and filled))
+    if not texts:
+        return
+    look, old = Look.of(texts), clues.look
+    if old is None:
+        features["first: long"] = max(look.item_size - 4, 0)
+        features["first: very long"] = max(look.item_size - 6.5, 0)
+        features["first: sentences"] = look.sentences
+        return
+    if clues.field.type not in ("string", "url"):
+        if filled and not clues.field.many:
+            features["outside the usual range"] = clues.strangeness(filled)
+            features["far outside the usual range"] = max(2 * features["outside the usual range"] - 1, 0)
+            features["other precision"] = abs(_whole(filled) - _whole(clues.values))
+        return
+    if not clues.is_text:
+        look = Look.of(
+            [[str(item) for item in (value if isinstance(value, list) else [value])] for value in filled] or texts
+        )
+    difference = look.size - old.size
+    features["longer"] = min(max(difference, 0), 3)
+    features["shorter"] = min(max(-difference, 0), 3)
+    features["much longer or shorter"] = min(max(abs(difference) - 1, 0), 3)
+    features["digits lost"] = max(old.digits - look.digits, 0) * (1 if old.item_size < 4.2 else 0.2)
+    features["digits gained"] = max(look.digits - old.digits, 0) * (1 if old.item_size < 3.4 else 0.2)
+    features["other start"] = abs(old.leading_digit - look.leading_digit)
+    features["other capitals"] = abs(old.capitals - look.capitals)
+    features["other ending"] = abs(old.sentences - look.sentences)
+    features["same shape"] = fmean([shape_of(value[0]) in clues.past_shapes for value in texts]) * (old.item_size < 4)
+    if words := [word[:3] for word in candidate.lead.words[:200] if not word.isdigit()]:
+        features["familiar words"] = fmean([word in clues.past_words for word in words])
+    if len(clues.values) > 3 and not clues.field.many:
+        repeats = 1 - len(set(clues.values)) / len(clues.values)
+        seen = fmean([value in clues.values for value in filled]) if filled else 0.0
+        features["a usual value"], features["other than the usual values"] = repeats * seen, repeats * (1 - seen)
+    if clues.field.many:
+        features["fewer items"] = min(max(old.count - look.count, 0), 3)
+        features["more items"] = min(max(look.count - old.count, 0), 3)
+        features["other item length"] = min(abs(look.item_size - old.item_size), 3) * (old.count > 0)
+        features["one item for several"] = float(look.count == 0 and old.count > 0.6)
+
+
+def _whole(values: Sequence[Any]) -> float:
+    return fmean([isinstance(value, int | float | Decimal) and value == int(value) for value in values[:40]])
+
+
+def add_grouping(features: Features, spot: Spot) -> None:
+    boxes, anchor = spot.boxes, spot.anchor
+    features["one item"] = float(len(boxes) == 1)
+    features["items: hold lists"] = fmean([_is_list(box) for box in boxes[:40]])
+    if len(boxes) == 1 or spot.attribute:
+        return
+    first, last = boxes[0], boxes[-1]
+    kinds = Counter(spot.outline.kinds[box.index] for box in boxes)
+    chosen = sum(len(spot.outline.alike[kind]) for kind in kinds)
+    features["items: gaps between"] = 1 - len(spot.words) / max(last.end - first.start, 1)
+    features["items: fill their parent"] = len(spot.words) / max(anchor.end - anchor.start, 1)
+    features["items: of mixed kinds"] = 1 - max(kinds.values()) / len(boxes)
+    features["items: of several kinds"] = float(len(kinds) > 1)
+    features["items: all of their kind"] = len(boxes) / chosen
+    features["items: other ones follow"] = float(_goes_on(spot))
+    features["items: uneven"] = min(pstdev([math.log1p(box.end - box.start) for box in boxes[:40]]), 2)
+    features["items: repeat"] = 1 - len({tuple(spot.outline.words[box.start : box.end]) for box in boxes}) / len(boxes)
+    features["items: in the surround"] = fmean([box.surround for box in boxes])
+    features["items: hold headings"] = fmean([_has_heading(box) for box in boxes[:40]])
+    features["items: list items"] = fmean([box.top.tag == "li" or box.tag == "li" for box in boxes])
+
+
+def _goes_on(spot: Spot) -> bool:
+    """Whether an element of the same kind stands just before or after the group, as a list's next section does."""
+    first, last = spot.boxes[0], spot.boxes[-1]
+    before = (first.first - box.last for box in spot.outline.alike[spot.outline.kinds[first.index]])
+    after = (box.first - last.last for box in spot.outline.alike[spot.outline.kinds[last.index]])
+    return any(0 <= gap <= 1 for gap in (*before, *after))
+
+
+def _is_list(box: Box) -> bool:
+    """Whether an element is nothing but several like children."""
+    inner = box.chain()[-1]
+    return len(inner.children) > 1 and not inner.own_runs and len({(at.tag, at.classes) for at in inner.children}) == 1
+
+
+def _has_heading(box: Box) -> bool:
+    return any(inner.tag in HEADINGS for inner in islice((*box.chain(), *box.children), 6))

@@ -1,0 +1,104 @@
+"""Weigh every shortlisted candidate of every field, and set them against each other."""
+
+from collections.abc import Mapping, Sequence
+
+from driftkit.heal.onerow.candidates import Candidate
+from driftkit.heal.onerow.clues import Clues
+from driftkit.heal.onerow.drift import is_positional
+from driftkit.heal.onerow.features.agreement import SOURCES, add_agreement, known_likeness, likeness
+from driftkit.heal.onerow.features.form import add_appearance, add_grouping, add_structure
+from driftkit.heal.onerow.features.wording import add_labels, add_names, label_match
+from driftkit.heal.onerow.references import SAME_NUMBERS
+from driftkit.heal.onerow.scorer import Features
+from driftkit.heal.onerow.surroundings import Surroundings
+
+CONFIRMED = 0.6  # the share of the evidence from looks that is set aside for a confirmed value
+
+
+def weigh_all(
+    asked: Mapping[str, Sequence[Candidate]], clues: Mapping[str, Clues], incumbents: Mapping[str, Candidate]
+) -> dict[str, dict[Candidate, Features]]:
+    """The features of each field's candidates. Those of the wrong type or pattern are left out."""
+    around: dict[Candidate, Surroundings] = {}
+    found: dict[str, dict[Candidate, Features]] = {}
+    for name, candidates in asked.items():
+        own = clues[name]
+        rivals = [other for other in clues.values() if other is not own and other.field.many == own.field.many]
+        found[name] = {}
+        for candidate in candidates:
+            if (values := own.read(candidate)) is None:
+                continue
+            if candidate not in around:
+                around[candidate] = Surroundings(own.sample, candidate.lead)
+            features = found[name][candidate] = {"bias": 1.0}
+            add_agreement(features, own, candidate, values)
+            add_labels(features, own, around[candidate])
+            add_names(features, own, around[candidate])
+            add_structure(features, own, around[candidate])
+            looks: Features = {}
+            add_appearance(looks, own, candidate, values)
+            # A value that its witness or its old path confirms needn't also look like other records' values.
+            confirmed = max(features.get("known: equal", 0), features.get("remembered: equal", 0))
+            features.update({name: value * (1 - CONFIRMED * confirmed) for name, value in looks.items()})
+            _rivalry(features, own, rivals, candidate, around[candidate])
+            if own.field.many:
+                add_grouping(features, candidate.lead)
+            if (incumbent := incumbents.get(name)) and incumbent.place == candidate.place:
+                features["old position" if is_positional(own.old) else "old selector"] = 1.0
+        _compare(found[name], own)
+    return found
+
+
+def _rivalry(
+    features: Features, own: Clues, rivals: Sequence[Clues], candidate: Candidate, around: Surroundings
+) -> None:
+    """How much better the candidate suits some other field."""
+    label = around.label or around.inner_label or around.lead
+    label_claim = name_claim = value_claim = 0.0
+    for rival in rivals:
+        if _kind(rival) != _kind(own) and (_kind(own) != "text" or rival.read(candidate) is None):
+            continue
+        if label:
+            label_claim = max(label_claim, label_match(rival, label))
+        name_claim = max(name_claim, rival.called.best(around.names))
+        for alike in (
+            known_likeness(rival, candidate) if any(rival.known) else [],
+            likeness(rival.remembered, candidate),
+        ):
+            if alike and min(alike) >= SAME_NUMBERS:
+                value_claim = 1.0
+    if label:
+        features["label: another field's"] = max(label_claim - label_match(own, label), 0)
+        features["known: proves a swap"] = features.get("known: proof", 0) * (label_claim == 1)
+    features["name: another field's"] = max(name_claim - features["name: on it"], 0)
+    features["value: another field's"] = max(
+        value_claim - max(features.get(f"{source}: near", 0) for source in SOURCES), 0
+    )
+
+
+def _kind(clues: Clues) -> str:
+    return {"string": "text", "url": "text", "date": "time", "timestamp": "time"}.get(clues.field.type, "number")
+
+
+def _compare(found: Mapping[Candidate, Features], clues: Clues) -> None:
+    """Set each candidate against the others, and pool the evidence of those that show the same value."""
+    for name in (*(f"{source}: alike" for source in SOURCES), "label: fits", "name: on or around it"):
+        best = max((features.get(name, 0) for features in found.values()), default=0)
+        for features in found.values():
+            features[f"{name}, behind the best"] = best - features.get(name, 0)
+    free = [
+        features
+        for features in found.values()
+        if features.get("label: new") and not features.get("never changes") and features["label: another field's"] < 0.3
+    ]
+    for features in free:
+        features["label: new, among few"] = 1 / len(free)
+    pools: dict[object, list[Features]] = {}
+    for candidate, features in found.items():
+        if sum(map(len, candidate.lead.words)) > 3:
+            pools.setdefault(tuple(spot and spot.words for spot in candidate.spots), []).append(features)
+    for pool in pools.values():
+        for name in ("name: on or around it", "label: fits"):
+            best = max(features.get(name, 0) for features in pool)
+            for features in pool:
+                features[f"{name}, where shown again"] = best - features.get(name, 0)

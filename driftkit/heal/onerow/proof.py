@@ -1,0 +1,44 @@
+"""Exact agreement on several pages: too strong, and too rare in the training cases, to leave to the weights."""
+
+from collections.abc import Mapping, Sequence
+
+from driftkit.heal.onerow.candidates import Candidate
+from driftkit.heal.onerow.clues import Clues
+from driftkit.heal.onerow.features import Features, known_likeness, likeness
+from driftkit.heal.onerow.references import Reference
+
+PROOF_VALUES = 3  # different values, all in agreement; two could be a pair of statuses
+PROOF = 8.0  # log-odds given to a proven candidate, and taken from the others
+
+
+def with_proof(
+    scores: Mapping[Candidate, float], features: Mapping[Candidate, Features], clues: Clues
+) -> dict[Candidate, float]:
+    """The page's structured data is asked before the witnesses, since it shows today's values and they yesterday's."""
+    labelled = [found for found in features.values() if found.get("label: the old") and not found.get("no words")]
+    swapped = any(found.get("value: another field's") for found in labelled)
+
+    def may_be_proven(found: Features) -> bool:
+        if clues.field.many or found.get("label: the old") or swapped:
+            return True
+        # A neighbour may have had the same values all along, and "Previous balance" shows what the balance was.
+        return not (labelled or found.get("label: a neighbour's") or found.get("label: qualified"))
+
+    eligible = [candidate for candidate, found in features.items() if may_be_proven(found)]
+    proven = {one for one in eligible if _proves(clues.remembered, likeness(clues.remembered, one), one)}
+    proven = proven or {
+        one
+        for one in eligible
+        if not features[one].get("label: the old, but repeated elsewhere")
+        and _proves(clues.known, known_likeness(clues, one), one)
+    }
+    if not proven:
+        return dict(scores)
+    return {candidate: value + (PROOF if candidate in proven else -PROOF) for candidate, value in scores.items()}
+
+
+def _proves(references: Sequence[Sequence[Reference]], alike: Sequence[float], candidate: Candidate) -> bool:
+    if len(alike) < PROOF_VALUES or min(alike) < 1:
+        return False
+    shown = {spot.words for spot, page in zip(candidate.spots, references, strict=True) if spot and page}
+    return len(shown) >= PROOF_VALUES

@@ -1,0 +1,284 @@
+"""One-row healing through the pipeline, with the gate on: one run lands on old pages, and the next meets new ones."""
+
+import json
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+
+import pytest
+
+from driftkit.document import Page
+from driftkit.heal import KnownRows
+from driftkit.pipeline.memory import TableMemory
+from driftkit.pipeline.offline import run_offline
+from driftkit.spec import table_from
+
+NAMES = ["Ada Brook", "Ben Cole", "Cy Dunn", "Di Eve", "Ed Ford", "Flo Gray", "Gus Hart", "Hal Innes"]
+LABELS = {"no": "Order no", "buyer": "Customer", "placed": "Placed on", "net": "Net", "tax": "Tax", "total": "Total"}
+FIELDS = {
+    "no": {"describe": "the order number", "css": ".no"},
+    "buyer": {"describe": "the customer's name", "css": ".buyer"},
+    "placed": {"describe": "the date it was placed", "css": ".placed", "type": "date"},
+    "net": {"describe": "the net amount", "css": ".net", "type": "decimal"},
+    "tax": {"describe": "the tax", "css": ".tax", "type": "decimal"},
+    "total": {"describe": "the total", "css": ".total", "type": "decimal"},
+}
+LIST = "<dl>{}</dl>", "<dt>{label}</dt><dd class={name}>{value}</dd>"
+SHEETS = {
+    "table": ("<table>{}</table>", "<tr><th>{label}</th><td>{value}</td></tr>"),
+    "form": ("<form>{}</form>", "<p><label for=f{name}>{label}</label><input id=f{name} value='{value}'></p>"),
+    "tiles": ("<div>{}</div>", "<div><b>{value}</b><small>{label}</small></div>"),
+    "inline": ("<div>{}</div>", "<p><b>{label}:</b> {value}</p>"),
+    "grid": ("<div>{}</div>", "<span>{label}</span><span>{value}</span>"),
+}
+
+
+def order(number):
+    net = Decimal(100 + number * 137 % 500) + Decimal("0.50")
+    return {
+        "no": f"SO{48200 + number}",
+        "buyer": NAMES[number % len(NAMES)],
+        "placed": date(2026, 3, 1) + timedelta(number),
+        "net": net,
+        "tax": net / 5,
+        "total": net + net / 5,
+        "parts": [f"Part {'ABCDEFG'[(number + at) % 7]}{number}" for at in range(1 + number % 3)],
+    }
+
+
+OLD, NEW = [order(number) for number in range(6)], [order(number) for number in range(10, 16)]
+
+
+def sheet(row, layout=LIST, labels=LABELS):
+    shown = {name: f"{value:.2f}" if isinstance(value, Decimal) else value for name, value in row.items()}
+    return layout[0].format(
+        "".join(layout[1].format(name=name, label=label, value=shown[name]) for name, label in labels.items())
+    )
+
+
+def pages(rows, body, kind="text/html"):
+    def markup(row):
+        if kind != "text/html":
+            return body(row)
+        return f"<header><span>Pat Quill</span><a href=/>Home</a></header><main><h1>Order</h1>{body(row)}</main>"
+
+    now = datetime(2026, 4, 1, tzinfo=UTC)
+    return [Page(f"http://portal.test/{row['no']}", markup(row).encode(), kind, now) for row in rows]
+
+
+def table_of(fields):
+    return table_from({"navigate": {"start": "/"}, "fields": fields}, locale="en_US")
+
+
+def next_run(after, fields=FIELDS, before=None):
+    table = table_of(fields)
+    first = run_offline(table, before or pages(OLD, sheet))
+    assert first.status == "landed"
+    return run_offline(table, after, TableMemory().learn(table, first.lesson), KnownRows(first.rows))
+
+
+def reads(run, rows, names):
+    got = sorted(run.rows.to_pylist(), key=lambda row: row["_url"])
+    return [[row[name] for name in names] for row in got] == [[row[name] for name in names] for row in rows]
+
+
+def test_an_unchanged_site_lands_with_no_heal():
+    run = next_run(pages(NEW, sheet))
+    assert (run.status, run.heals) == ("landed", ())
+
+
+def test_a_reskin_that_the_selectors_survive_lands_with_no_heal():
+    run = next_run(pages(NEW, lambda row: f"<section class=card><div>{sheet(row)}</div></section>"))
+    assert (run.status, run.heals) == ("landed", ())
+
+
+@pytest.mark.parametrize("layout", SHEETS)
+def test_a_definition_list_can_become_another_kind_of_sheet(layout):
+    run = next_run(pages(NEW, lambda row: sheet(row, SHEETS[layout])))
+    assert run.status == "held"
+    assert reads(run, NEW, FIELDS)
+
+
+def test_translated_and_reordered_labels_heal_with_no_record_in_common():
+    labels = {
+        "total": "Gesamt",
+        "buyer": "Kunde",
+        "tax": "MwSt.",
+        "no": "Bestellnummer",
+        "net": "Netto",
+        "placed": "Bestellt am",
+    }
+    assert reads(next_run(pages(NEW, lambda row: sheet(row, SHEETS["table"], labels))), NEW, FIELDS)
+
+
+def test_known_values_find_fields_whose_labels_say_nothing():
+    labels = dict(zip(reversed(LABELS), ["Zorp", "Quax", "Blim", "Fenk", "Wug", "Dax"], strict=True))
+    run = next_run(pages(OLD, lambda row: sheet(row, SHEETS["table"], labels)))
+    assert reads(run, OLD, FIELDS)
+    assert "6 of 6 pages" in run.heals[0].signals[0]
+
+
+@pytest.mark.parametrize("rows", [OLD, NEW], ids=["known records", "new records"])
+@pytest.mark.parametrize("gone", ["buyer", "placed", "net", "tax", "total"])
+def test_a_removed_field_is_unresolved_and_never_its_neighbour(gone, rows):
+    labels = {name: label for name, label in LABELS.items() if name != gone}
+    run = next_run(pages(rows, lambda row: sheet(row, SHEETS["table"], labels)))
+    assert list(run.unresolved) == [gone]
+    assert reads(run, rows, labels)
+
+
+def test_a_position_that_still_matches_follows_its_label():
+    fields = {"no": FIELDS["no"], "tax": {**FIELDS["tax"], "css": "dd:nth-of-type(5)"}}
+    labels = {name: LABELS[name] for name in ("no", "buyer", "placed", "tax", "net", "total")}
+    run = next_run(pages(NEW, lambda row: sheet(row, labels=labels)), fields)
+    assert run.status == "held"
+    assert reads(run, NEW, fields)
+    assert "“Net”, not “Tax”" in run.heals[0].cause
+
+
+def test_values_swapped_under_unchanged_labels_are_followed():
+    run = next_run(pages(OLD, lambda row: sheet({**row, "net": row["total"], "total": row["net"]})))
+    assert run.status == "held"
+    assert reads(run, OLD, FIELDS)
+
+
+def test_an_old_value_kept_as_previous_does_not_take_the_field():
+    moved = [{**row, "total": row["total"] + 7, "was": row["total"]} for row in OLD]
+    run = next_run(pages(moved, lambda row: sheet(row, labels={**LABELS, "was": "Previous total"})))
+    assert not run.heals
+
+
+def test_another_record_shown_first_does_not_land():
+    def details(row):
+        return f"<h2>Details</h2>{sheet(row)}"
+
+    after = pages(NEW, lambda row: f"<div><h2>You last looked at</h2>{sheet(order(40))}</div>{details(row)}")
+    run = next_run(after, before=pages(OLD, details))
+    assert run.status == "held"
+    assert str(order(40)["no"]) not in run.rows["no"].to_pylist()
+
+
+def test_a_list_heals_to_its_items_even_if_each_page_has_one():
+    fields = {"no": FIELDS["no"], "parts": {"describe": "the parts ordered", "css": ".part", "many": True}}
+
+    def listed(item):
+        return lambda row: f"{sheet(row)}<div><h2>Parts</h2><ul>{''.join(map(item.format, row['parts']))}</ul></div>"
+
+    before = pages(OLD, listed("<li class=part>{}</li>"))
+    assert reads(next_run(pages(NEW, listed("<li>{}</li>")), fields, before), NEW, fields)
+    singles = [row for row in (*OLD, *NEW) if len(row["parts"]) == 1]
+    [heal] = next_run(pages(singles, listed("<li>{}</li>")), fields, before).heals
+    assert heal.new.text.endswith("li")
+
+
+def test_a_selector_that_keeps_only_part_of_a_list_is_healed():
+    fields = {"no": FIELDS["no"], "parts": {"describe": "the parts ordered", "css": ".part", "many": True}}
+
+    def listed(later):
+        def body(row):
+            items = (f"<li class={later if at else 'part'}>{part}</li>" for at, part in enumerate(row["parts"]))
+            return f"{sheet(row)}<h2>Parts</h2><ul>{''.join(items)}</ul>"
+
+        return body
+
+    run = next_run(pages(OLD, listed("more")), fields, pages(OLD, listed("part")))
+    assert run.status == "held"
+    assert reads(run, OLD, fields)
+
+
+def test_structured_data_finds_a_value_that_has_no_label_or_name():
+    def body(markup):
+        def render(row):
+            data = json.dumps({"@type": "Order", "recipient": {"name": row["buyer"]}})
+            other = NAMES[(NAMES.index(row["buyer"]) + 3) % len(NAMES)]
+            return f"<script type=application/ld+json>{data}</script>" + markup.format(other=other, **row)
+
+        return render
+
+    fields = {"buyer": {"describe": "a person", "css": ".who"}}
+    before = pages(OLD, body("<p class=who>{buyer}</p>"))
+    run = next_run(pages(NEW, body("<div>{other}</div><section>{buyer}</section>")), fields, before)
+    assert reads(run, NEW, fields)
+    assert any("ld:Order.recipient.name" in signal for signal in run.heals[0].signals)
+
+
+def test_a_link_heals_by_its_words():
+    def body(name):
+        return lambda row: (
+            f"{sheet(row)}<a href=/print/{row['no']}>Print</a> <a class={name} href=/pdf/{row['no']}>Invoice</a>"
+        )
+
+    fields = {"invoice": {"describe": "the link to the invoice", "css": ".pdf::attr(href)", "type": "url"}}
+    run = next_run(pages(NEW, body("btn")), fields, pages(OLD, body("pdf")))
+    assert sorted(run.rows["invoice"].to_pylist()) == [f"http://portal.test/pdf/{row['no']}" for row in NEW]
+
+
+def test_an_optional_field_that_is_absent_is_no_drift():
+    fields = {**FIELDS, "badge": {"describe": "the rush badge", "css": ".badge", "nullable": True}}
+    before = pages(OLD, lambda row: sheet(row) + "<em class=badge>Rush</em>" * (row["no"][-1] == "1"))
+    assert next_run(pages(NEW, sheet), fields, before).status == "landed"
+
+
+def test_an_optional_field_is_not_lost_in_silence_when_its_label_becomes_unknown():
+    fields = {**FIELDS, "placed": {**FIELDS["placed"], "nullable": True}}
+    run = next_run(pages(NEW, lambda row: sheet(row, SHEETS["table"], {**LABELS, "placed": "Zorp"})), fields)
+    assert "placed" in run.unresolved or reads(run, NEW, ["placed"])
+
+
+def test_descriptions_alone_resolve_on_a_first_run_and_are_held():
+    fields = {name: {key: value for key, value in field.items() if key != "css"} for name, field in FIELDS.items()}
+    run = run_offline(table_of(fields), pages(OLD, lambda row: sheet(row, SHEETS["table"])))
+    assert run.status == "held"
+    assert reads(run, OLD, FIELDS)
+
+
+def test_a_declared_label_protects_a_run_with_no_memory():
+    fields = {"tax": {**FIELDS["tax"], "css": "dd:nth-of-type(4)", "label": "Tax"}}
+    run = run_offline(table_of(fields), pages(OLD, sheet))
+    assert run.status == "held"
+    assert reads(run, OLD, fields)
+
+
+def test_two_new_layouts_in_one_run_each_get_selectors():
+    after = pages(NEW, lambda row: sheet(row, SHEETS["table" if int(row["no"][2:]) % 2 else "form"]))
+    assert reads(next_run(after), NEW, FIELDS)
+
+
+def test_a_json_page_heals_when_its_keys_move():
+    def flat(row):
+        return json.dumps(row, default=str)
+
+    def nested(row):
+        amounts = {"netAmount": row["net"], "vat": row["tax"], "grandTotal": row["total"]}
+        return flat({"order": {"reference": row["no"], "client": row["buyer"], "items": row["parts"], **amounts}})
+
+    fields = {
+        name: {"describe": FIELDS[name]["describe"], "json": name, "type": FIELDS[name].get("type", "string")}
+        for name in ("no", "buyer", "net", "tax", "total")
+    }
+    fields["parts"] = {"describe": "the parts ordered", "json": "parts", "many": True}
+    run = next_run(pages(OLD, nested, "application/json"), fields, pages(OLD, flat, "application/json"))
+    assert reads(run, OLD, fields)
+
+
+def test_a_page_field_of_a_list_heals():
+    def listing(heading):
+        body = heading + "".join(f"<li><b>{row['no']}</b></li>" for row in OLD)
+        return pages(OLD[:1], lambda _: body)
+
+    fields = {
+        "no": {"describe": "the order number", "css": "b"},
+        "depot": {"describe": "the depot", "css": "#depot", "page": True},
+    }
+    table = table_from({"navigate": {"start": "/"}, "rows": {"css": "li"}, "fields": fields})
+    first = run_offline(table, listing("<p>Depot: <i id=depot>Leeds North</i></p>"))
+    after = listing("<dl><dt>Region<dd>Yorkshire<dt>Depot<dd>Leeds North</dl>")
+    run = run_offline(table, after, TableMemory().learn(table, first.lesson), KnownRows(first.rows))
+    assert set(run.rows["depot"].to_pylist()) == {"Leeds North"}
+
+
+@pytest.mark.parametrize("layout", SHEETS)
+def test_what_is_remembered_holds_no_values_and_no_other_page_text(layout):
+    stored = next_run(pages(NEW, lambda row: sheet(row, SHEETS[layout]))).lesson
+    text = json.dumps([one.model_dump(mode="json") for one in (*stored.layouts, *stored.heals)])
+    assert stored.heals
+    assert not [value for value in ("Pat Quill", *NAMES, *(f"{row['total']:.2f}" for row in NEW)) if value in text]
