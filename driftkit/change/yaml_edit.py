@@ -40,12 +40,16 @@ def set_value(text: str, path: KeyPath, value: object, *, instead_of: Sequence[s
         rest = path[depth:]
         if isinstance(node, _Alias):
             return _replace(text, node, f"{{<<: *{node.value}, {_scalar(name)}: {_flow(_nested(rest[1:], value))}}}")
+        if depth and isinstance(node, yaml.ScalarNode) and node.tag.endswith(":null"):
+            return set_value(text, path[:depth], _nested(rest, value))
         last = depth == len(path) - 1
         entry = _entry(node, [name, *instead_of] if last else [name])
         if entry is None:
             return _insert(text, node, rest, value)
         key, node = entry
         if last:
+            if text[node.start_mark.index : node.start_mark.index + 1] == "&":
+                raise CannotEdit(f"The value of {name} has an anchor, so other lines may share it.")
             start = node.start_mark.index if _is_inline(node) or key is None else _after_colon(text, key)
             gap = " " if text[start - 1] == ":" else ""
             text = text[:start] + gap + _flow(value, like=node) + text[_end(text, node) :]
@@ -59,7 +63,8 @@ def remove_key(text: str, path: KeyPath) -> str:
     for name in path[:-1]:
         if (entry := _entry(parent, [name])) is None:
             return text
-        parent = entry[1]
+        if isinstance(parent := entry[1], _Alias):
+            raise CannotEdit(f"{name} is an alias, so its keys are written elsewhere.")
     if (entry := _entry(parent, [path[-1]])) is None or entry[0] is None:
         return text
     assert isinstance(parent, yaml.MappingNode)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from driftkit.display import cell, printable
+from driftkit.display import plural as plural
 
 if TYPE_CHECKING:
     from driftkit.spec import Project
@@ -86,10 +87,6 @@ def say(text: str = "", colour: str | None = None, *, bold: bool = False) -> Non
 
 def complain(text: str) -> None:
     typer.secho(printable(text), fg="red", err=True)
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def print_json(value: object) -> None:

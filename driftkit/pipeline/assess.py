@@ -2,21 +2,21 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
 from driftkit import gate, quality
 from driftkit.document import Grid, table_of
-from driftkit.extract import MISFITS, Converted, convert, read
+from driftkit.extract import read
 from driftkit.heal import ROWS, Heal
 from driftkit.pipeline.assisting import account_for_pictures
-from driftkit.pipeline.batches import Batch, assemble
+from driftkit.pipeline.conversion import Conversion
 from driftkit.pipeline.memory import Lesson
+from driftkit.pipeline.pile import Pile
 from driftkit.pipeline.reader import Reader
 from driftkit.pipeline.report import Status
-from driftkit.pipeline.rows import blank, drop_repeats, keys_repeat, landed_values, with_lineage
+from driftkit.pipeline.rows import blank, drop_repeats, keys_repeat, with_lineage
 
 Validate = Callable[[pa.Table, pa.Table, Sequence[str]], Sequence[quality.CheckResult]]
 """Checks the contract, given the rows, their misfits and the columns that are new on the page."""
@@ -26,15 +26,10 @@ Validate = Callable[[pa.Table, pa.Table, Sequence[str]], Sequence[quality.CheckR
 class Surroundings:
     """What a run in a project has, and a bare set of pages doesn't."""
 
-    root: Path | None = None
-    """Where Python clean-ups are imported from."""
-    inputs: Mapping[str, tuple[str, pa.DataType]] = field(default_factory=dict)
-    """Extra columns, each with the page input that fills it."""
+    conversion: Conversion = field(default_factory=Conversion)
     carried: pa.Table | None = None
     """The landed rows of pages that haven't changed."""
     validate: Validate | None = None
-    facts: Callable[[pa.Table], tuple[pa.Table, pa.Table]] | None = None
-    """Fills in the text of `fact_of` fields, and gives the misfits among them."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,8 @@ def assess(reader: Reader, around: Surroundings | None = None) -> Assessment:
     account_for_pictures(reader)
     layouts, proposed = tuple(reader.layouts.values()), tuple(reader.heals.values())
     unresolved = _unread(reader)
-    converted = _convert(reader, reader.batches, around)
+    converted = around.conversion.rows(reader, reader.pile)
+    reader.pile.release()
     fresh, thinned = (converted.rows, set()) if unresolved else drop_repeats(converted.rows, table)
     rows, holds = with_lineage(fresh, layouts, reader.control_heal_ids), []
     if around.carried is not None:
@@ -84,7 +80,7 @@ def assess(reader: Reader, around: Surroundings | None = None) -> Assessment:
             documents=[document for document, _ in reader.samples],
             format_changes=converted.changes,
             rule_failures=_rule_failures(checks, rows.num_rows),
-            witness_rows=_convert(reader, [witnesses], around).rows if witnesses.pages else None,
+            witness_rows=around.conversion.rows(reader, Pile(table, witnesses)).rows if witnesses.pages else None,
         )
     )
 
@@ -123,31 +119,11 @@ def assess(reader: Reader, around: Surroundings | None = None) -> Assessment:
     )
 
 
-def _convert(reader: Reader, batches: Sequence[Batch], around: Surroundings) -> Converted:
-    table, formats = reader.table, reader.memory.formats
-    text = assemble(table, batches, around.inputs)
-    text, refused = around.facts(text) if around.facts else (text, MISFITS.empty_table())
-
-    def witness(name: str) -> pa.ChunkedArray | None:
-        """Only asked for where a column's format is ambiguous."""
-        if name in table.key or not (table.key or table.rows is None):
-            return None
-        if not table.key:
-            return landed_values(text, reader.past.at_urls(text["_url"].to_pylist()), ["_url"], name)
-        key_fields = {each: spec for each, spec in table.fields.items() if each in table.key}
-        keyed = convert(text, table.model_copy(update={"fields": key_fields}), formats, root=around.root).rows
-        return landed_values(keyed, reader.past.with_keys(keyed.select(table.key)), table.key, name)
-
-    converted = convert(text, table, formats, witness, around.root)
-    return replace(converted, misfits=pa.concat_tables([refused, converted.misfits]))
-
-
 def _unread(reader: Reader) -> dict[str, str]:
     """The targets that the healer gave up on, or that show no text to read."""
     pictures: Counter[str] = Counter()
-    for batch in reader.batches:
-        for page in batch.pages:
-            pictures.update(page.pictures)
+    for page in reader.pile.pages:
+        pictures.update(page.pictures)
     drawn = {
         name: f"{count} of its values are pictures, not text; a person is needed, or heal.ocr"
         for name, count in pictures.items()

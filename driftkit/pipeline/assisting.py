@@ -97,7 +97,7 @@ class _Transcribing:
 def account_for_pictures(reader: Reader) -> None:
     """Make each field that OCR read a `visual` heal, and say of each lost field that it needs a person."""
     drawn: dict[str, dict[str, str]] = defaultdict(dict)
-    for page in (page for batch in reader.batches for page in batch.pages if page.transcribed):
+    for page in (page for page in reader.pile.pages if page.transcribed):
         drawn[page.layout] = dict.fromkeys(page.transcribed, page.url) | drawn[page.layout]
     for layout_id, layout in reader.layouts.items():
         for name, url in drawn[layout_id].items():

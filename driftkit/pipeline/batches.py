@@ -6,7 +6,6 @@ from datetime import datetime
 from hashlib import sha1
 from itertools import chain
 
-import numpy as np
 import pyarrow as pa
 
 from driftkit.document import Page, parse
@@ -93,20 +92,6 @@ def read_pages(table: Table, layouts: Sequence[Layout], pages: Sequence[Page]) -
 
 
 def assemble(table: Table, batches: Sequence[Batch], inputs: Mapping[str, tuple[str, pa.DataType]]) -> pa.Table:
-    """All the text, with each row's page beside it. `inputs` maps extra columns to the page input that fills them."""
-    rows = pa.Table.from_batches([batch.text for batch in batches], text_schema(table))
-    pages = [page for batch in batches for page in batch.pages]
-    counts = np.array([page.rows for page in pages], np.int32)
-    page_of_row = np.repeat(np.arange(len(pages), dtype=np.int32), counts)
-    firsts = np.cumsum(counts, dtype=np.int32) - counts
-    of_page = {
-        name: pa.array([page.inputs.get(source) for page in pages], pa.string()).cast(kind)
-        for name, (source, kind) in inputs.items()
-    }
-    of_page["_url"] = pa.array([page.url for page in pages], pa.string())
-    of_page["_fetched_at"] = pa.array([page.fetched_at for page in pages], pa.timestamp("us", "UTC"))
-    of_page["_layout"] = pa.array([page.layout for page in pages], pa.string())
-    for name, values in of_page.items():
-        rows = rows.append_column(name, values.take(page_of_row))
-    positions = np.arange(len(page_of_row), dtype=np.int32) - firsts[page_of_row]
-    return rows.append_column("_position", pa.array(positions))
+    from driftkit.pipeline.pile import Pile
+
+    return (pile := Pile(table, *batches)).text(table.fields, pile.places(inputs))

@@ -71,7 +71,7 @@ class Journal:
             reader.heals |= {heal.id: heal for heal in entry.heals}
             reader.controls = entry.controls
             reader.control_heal_ids |= dict.fromkeys(entry.control_heal_ids)
-            reader.batches.append(batch := Batch(entry.pages, text))
+            reader.pile.add(batch := Batch(entry.pages, text))
             marks |= entry.marks
             self.append(reader, batch, entry.marks)
         return marks

@@ -7,10 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from driftkit import notify
+from driftkit.evidence.masks import without_tokens
 from driftkit.heal import ROWS, Heal
 from driftkit.pipeline.assess import Assessment
 from driftkit.pipeline.memory import TableMemory
 from driftkit.pipeline.report import AssertionReport, CheckReport, RunReport, TargetReport
+from driftkit.pipeline.witnesses import has_sensitive_urls
 from driftkit.spec import Project, Table
 from driftkit.store import CheckRecord, HealEvent, Message, PageRecord, Run, Store
 
@@ -66,6 +68,9 @@ def commit(
     def teach(stored: str | None) -> str:
         return TableMemory.load(stored, table).learn(table, outcome.lesson).dump()
 
+    # A heal is shown in many places, and its page's address may hold a token or name a person.
+    private = has_sensitive_urls(project, table)
+    heals = tuple(h.model_copy(update={"url": "" if private else without_tokens(h.url)}) for h in outcome.heals)
     count = outcome.rows.num_rows
     checks = [
         CheckRecord(each.name, each.severity, each.passed, each.observed, each.description, _below(each.failing, count))
@@ -78,11 +83,13 @@ def commit(
             status=report.status,
             reason=report.reason,
             promotable=report.promotable,
-            lesson=outcome.lesson.model_dump_json() if report.status != "landed" else "",
+            lesson=outcome.lesson.model_copy(update={"heals": heals}).model_dump_json()
+            if report.status != "landed"
+            else "",
             report=report.model_dump_json(),
         ),
         None if report.status == "failed" else outcome.rows,
-        heals=[_event(heal) for heal in outcome.heals],
+        heals=[_event(heal) for heal in heals],
         checks=checks,
         misfits=outcome.misfits,
         pages=pages,

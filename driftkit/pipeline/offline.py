@@ -22,9 +22,9 @@ def run_offline(
     """Raises `RunFailed` where a build would fail. To go on to a next day, `memory.learn(table, result.lesson)`."""
     reader, waiting = Reader(table, memory or TableMemory(), past or KnownRows(), guidance), list(pages)
     while waiting:
-        reader.batches.append(reader.settle(waiting[:SAMPLE_PAGES]))
+        reader.pile.add(reader.settle(waiting[:SAMPLE_PAGES]))
         rest = waiting[SAMPLE_PAGES:]
         batch, refused = read_pages(table, tuple(reader.layouts.values()), rest)
-        reader.batches.append(batch)
+        reader.pile.add(batch)
         waiting = [rest[index] for index in refused]
     return assess(reader, around)

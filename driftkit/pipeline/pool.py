@@ -24,7 +24,7 @@ class ReadingPool:
         self._inline = inline
         self._workers: Executor | None = None
         self._ready: Future[None] | None = None
-        self._bytes = 0
+        self._bytes = self._reading = 0
 
     async def read(self, table: Table, layouts: Sequence[Layout], pages: Sequence[Page]) -> tuple[Batch, list[int]]:
         self._bytes += sum(len(page.body) for page in pages)
@@ -32,11 +32,21 @@ class ReadingPool:
             self._workers = start_workers(self.size)
             self._ready = self._workers and self._workers.submit(_nothing)
         executor = self._workers if self._ready and self._ready.done() else self._inline
-        return await asyncio.get_running_loop().run_in_executor(executor, read_pages, table, layouts, pages)
+        self._reading += 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(executor, read_pages, table, layouts, pages)
+        finally:
+            self._reading -= 1
+
+    def rest(self) -> None:
+        """Give the workers' memory to a large run that is about to be converted, unless another needs them."""
+        if not self._reading:
+            self.close()
 
     def close(self) -> None:
         if self._workers:
             stop_workers(self._workers)
+        self._workers, self._ready, self._bytes = None, None, 0
 
 
 def _nothing() -> None:

@@ -12,6 +12,7 @@ from driftkit.pipeline.assess import Assessment, Surroundings, assess
 from driftkit.pipeline.assisting import Assistant
 from driftkit.pipeline.batches import body_digest
 from driftkit.pipeline.builder import utc_now
+from driftkit.pipeline.conversion import Conversion
 from driftkit.pipeline.errand import plan_errand
 from driftkit.pipeline.memory import TableMemory
 from driftkit.pipeline.reader import Guidance, Reader
@@ -31,7 +32,7 @@ class _Collector:
 
     async def look(self, page: Page) -> Sighting:
         self.pages.append(page)
-        self.reader.batches.append(batch := self.reader.settle([page]))
+        self.reader.pile.add(batch := self.reader.settle([page]))
         return Sighting(self.reader.parse(page), batch.text.num_rows, body_digest(page))
 
     def control(self, document: Document, name: str, target: Target, purpose: Purpose) -> Control:
@@ -59,4 +60,4 @@ def preview(project: Project, table: Table, store: Store, pages: int = 1) -> tup
         reader = Reader(table, memory, store.past(table), Guidance(choose=assistant.chooser(memory)))
         collector = _Collector(reader)
         asyncio.run(crawl(assistant.before(collector, reader)))
-        return collector.pages, assess(reader, Surroundings(project.root, errand.inputs, facts=assistant.facts))
+        return collector.pages, assess(reader, Surroundings(Conversion(project.root, errand.inputs, assistant.facts)))

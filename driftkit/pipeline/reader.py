@@ -11,6 +11,7 @@ from driftkit.fetch import Purpose
 from driftkit.heal.controls import Control, find_control
 from driftkit.pipeline.batches import Batch, Batcher, has_values
 from driftkit.pipeline.memory import TableMemory
+from driftkit.pipeline.pile import Pile
 from driftkit.spec import Selector, Table, Target
 
 # Enough pages to tell a label from a value and an optional field from a lost one; more only cost time.
@@ -35,7 +36,7 @@ class Reader:
         self.heals: dict[str, heal.Heal] = {}
         self.controls = memory.controls
         self.control_heal_ids: dict[str, None] = {}
-        self.batches: list[Batch] = []
+        self.pile = Pile(table)
         self.samples: list[tuple[Document, heal.Layout]] = []
         self.witnesses = Batcher(table)
         self._guidance = guidance or Guidance()

@@ -15,6 +15,7 @@ from driftkit.fetch import Crawl
 from driftkit.heal.model import digest
 from driftkit.pipeline.assess import Assessment, Surroundings, assess
 from driftkit.pipeline.assisting import Assistant
+from driftkit.pipeline.conversion import Conversion
 from driftkit.pipeline.errand import Errand, plan_errand
 from driftkit.pipeline.evidence import keep_evidence
 from driftkit.pipeline.journal import Journal
@@ -66,7 +67,7 @@ class TableRun:
         held.callback(self._assistant.close)
         reader, errand, journal = await shop.working(self._prepare)
         held.callback(journal.close)
-        sink = PageSink(reader, journal, shop, errand.landed, self._fetch_witnesses, self._progress)
+        sink = PageSink(reader, journal, shop, errand, self._fetch_witnesses, self._progress)
         held.callback(sink.cancel)
 
         plan = errand.plan
@@ -80,6 +81,8 @@ class TableRun:
                 await sink.drain()  # so that `retry` needn't fetch these pages again
             raise
         await sink.drain()
+        if reader.pile.is_large:
+            shop.pool.rest()
         if plan.resume and table.key:
             # The listing may have moved up meanwhile, so a row's absence says nothing.
             crawl = replace(crawl, complete=False)
@@ -90,7 +93,7 @@ class TableRun:
             rows, missing = await with_files(outcome.rows, self._source, table, shop.fetcher, self._store)
             outcome, notes = replace(outcome, rows=rows), notes + missing
 
-        read = [page for batch in reader.batches for page in batch.pages]
+        read = reader.pile.pages
         pages = [*(errand.record(page, whole=page.url not in outcome.thinned) for page in read), *sink.unchanged]
         found = {"pages": len(pages), "unchanged_pages": len(sink.unchanged), "notes": tuple(notes)}
         report = describe(self._report(outcome.status).model_copy(update=found | self._assistant.usage), table, outcome)
@@ -104,7 +107,6 @@ class TableRun:
             unchanged_urls=errand.not_due,
             full_refresh=options.full_refresh,
         )
-        reader.batches.clear()
         report = await shop.working(commit, shop.project, self._store, run, report, outcome, pages)
         journal.remove()
         kept = await shop.working(keep_evidence, shop.project, self._store, reader, outcome, report, shop.now())
@@ -157,7 +159,8 @@ class TableRun:
             return quality.validate(table, rows, context)
 
         carried = _seen_again(reader.past.at_urls([page.url for page in unchanged]), unchanged) if unchanged else None
-        return assess(reader, Surroundings(project.root, errand.inputs, carried, validate, self._assistant.facts))
+        conversion = Conversion(project.root, errand.inputs, self._assistant.facts)
+        return assess(reader, Surroundings(conversion, carried, validate))
 
     def _report(self, status: Status) -> RunReport:
         pages = self._progress.pages

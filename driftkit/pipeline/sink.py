@@ -1,18 +1,19 @@
 """Where a crawl's pages go: gathered into chunks, read in the pool, and healed where no layout fits."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
-import pyarrow as pa
-
 from driftkit.document import Document, Page
-from driftkit.extract import PageText, convert
+from driftkit.extract import PageText
 from driftkit.fetch import Purpose, Sighting
 from driftkit.heal.controls import Control
 from driftkit.heal.model import digest
-from driftkit.pipeline.batches import Batch, Batcher, assemble, body_digest
+from driftkit.pipeline.batches import Batch, Batcher, body_digest
+from driftkit.pipeline.conversion import Conversion
+from driftkit.pipeline.errand import Errand
 from driftkit.pipeline.journal import Journal
+from driftkit.pipeline.pile import Pile
 from driftkit.pipeline.reader import SAMPLE_PAGES, Reader
 from driftkit.pipeline.workshop import Workshop
 from driftkit.spec import Target
@@ -41,13 +42,13 @@ class PageSink:
         reader: Reader,
         journal: Journal,
         shop: Workshop,
-        landed: Mapping[str, PageRecord],
+        errand: Errand,
         fetch_witnesses: FetchWitnesses,
         progress: Progress,
     ) -> None:
-        """`landed` has the pages whose rows can be carried over if they haven't changed."""
         self.unchanged: list[PageRecord] = []
-        self._reader, self._journal, self._shop, self._landed = reader, journal, shop, landed
+        self._reader, self._journal, self._shop, self._landed = reader, journal, shop, errand.landed
+        self._conversion = Conversion(shop.project.root, errand.inputs)
         self._fetch_witnesses, self._progress = fetch_witnesses, progress
         self._chunk: list[Page] = []
         self._chunk_bytes = 0
@@ -89,7 +90,7 @@ class PageSink:
 
     def restored(self) -> set[str]:
         """Take over what the reader has from an interrupted run, and name those pages."""
-        pages = [page for batch in self._reader.batches for page in batch.pages]
+        pages = self._reader.pile.pages
         self._progress.pages += len(pages)
         self._progress.rows += sum(page.rows for page in pages)
         self._restored = {page.url for page in pages}
@@ -154,7 +155,7 @@ class PageSink:
 
     def _keep(self, batch: Batch) -> None:
         if batch.pages:
-            self._reader.batches.append(batch)
+            self._reader.pile.add(batch)
             self._progress.rows += batch.text.num_rows
             self._journal.append(self._reader, batch, {})
 
@@ -180,5 +181,5 @@ class PageSink:
         table = self._reader.table
         if not (table.navigate.stop_at_known and table.key and batch.text.num_rows):
             return False
-        keys: pa.Table = convert(assemble(table, [batch], {}), table, self._reader.memory.formats).rows
-        return bool(self._reader.past.with_keys(keys.select(table.key)).num_rows)
+        keys = self._conversion.keys(self._reader, Pile(table, batch))
+        return bool(self._reader.past.with_keys(keys).num_rows)

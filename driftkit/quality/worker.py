@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import threading
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
@@ -26,6 +27,7 @@ def warm_up() -> None:
     _worker()
 
 
+@atexit.register
 def shut_down() -> None:
     """Stop the worker now; the next suite starts another."""
     with _STARTING:

@@ -42,6 +42,7 @@ def changed_lines(after):
         (("fields", "e", "css"), "td.e", ["  e:", "    css: td.e"]),
         (("steps", 0, "click", "css"), "y", ["  - click: {css: y}"]),
         (("empty",), 2, ["empty: 2"]),
+        (("empty", "css"), "a", ["empty: {css: a}"]),
     ],
 )
 def test_only_the_line_in_question_changes(path, value, lines):
@@ -74,6 +75,13 @@ def test_removing_a_key_leaves_the_rest(path):
 def test_a_key_that_a_merge_may_supply_is_not_hidden():
     with pytest.raises(CannotEdit):
         set_value("base: &b {x: {css: a, type: date}}\nt:\n  <<: *b\n", ("t", "x", "css"), "b")
+
+
+def test_what_an_anchor_shares_is_not_edited():
+    with pytest.raises(CannotEdit):
+        set_value("a: &x one\nb: *x\n", ("a",), "two")
+    with pytest.raises(CannotEdit):
+        remove_key(TEXT, ("fields", "d", "css"))
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)

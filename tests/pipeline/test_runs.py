@@ -104,6 +104,7 @@ def test_rows_that_a_shifting_listing_shows_twice_land_once(repo, portal):
 
 def test_two_layouts_mix_in_one_large_run_read_by_workers(repo, portal, monkeypatch):
     monkeypatch.setattr("driftkit.pipeline.pool.WORTH_WORKERS_BYTES", 0)
+    monkeypatch.setattr("driftkit.pipeline.pile.PACK_ROWS", 700)
     repo.source(tables={"claims": CLAIMS | {"navigate": {"start": "/p/{0..199}"}}}, heal={"approve": "proven"})
     for order in (lambda n: ("no", "who", "billed", "paid"), lambda n: SWAPPED if n % 3 else tuple(CLAIMS["fields"])):
         for n in range(200):

@@ -1,0 +1,52 @@
+"""From a run's text to its typed rows."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+
+from driftkit.extract import MISFITS, Converted, Format, convert
+from driftkit.pipeline.pile import Pile
+from driftkit.pipeline.reader import Reader
+from driftkit.pipeline.rows import landed_values
+
+
+@dataclass(frozen=True)
+class Conversion:
+    root: Path | None = None
+    """Where Python clean-ups are imported from."""
+    inputs: Mapping[str, tuple[str, pa.DataType]] = field(default_factory=dict)
+    """Extra columns, each with the page input that fills it."""
+    facts: Callable[[pa.Table], tuple[pa.Table, pa.Table]] | None = None
+    """Fills in the text of `fact_of` fields, and gives the misfits among them."""
+
+    def keys(self, reader: Reader, pile: Pile) -> pa.Table:
+        """The columns that identify the rows."""
+        table = reader.table
+        text = pile.text([name for name in table.key if name in table.fields], pile.places(self.inputs))
+        return convert(text, table, reader.memory.formats, root=self.root).rows.select(table.key or ["_url"])
+
+    def rows(self, reader: Reader, pile: Pile) -> Converted:
+        table, places = reader.table, pile.places(self.inputs)
+
+        def witness(name: str) -> pa.ChunkedArray | None:
+            """Only asked for where a column's format is ambiguous."""
+            if name in table.key or not (table.key or table.rows is None):
+                return None
+            keys = self.keys(reader, pile)
+            return landed_values(keys, reader.past.with_keys(keys), keys.column_names, name)
+
+        columns, misfits = {}, []
+        formats: dict[str, Format] = {}
+        changes: dict[str, str] = {}
+        has_facts = any(spec.fact_of for spec in table.fields.values())
+        for names in [[name] for name in table.fields] if pile.is_large and not has_facts else [list(table.fields)]:
+            text = pile.text(names, places)
+            text, refused = self.facts(text) if self.facts and has_facts else (text, MISFITS.empty_table())
+            part = convert(text, table, reader.memory.formats, witness, self.root)
+            columns |= {name: part.rows[name] for name in names}
+            formats, changes = formats | part.formats, changes | part.changes
+            misfits += [refused, part.misfits]
+        rows = pa.table(columns | {name: places[name] for name in places.column_names})
+        return Converted(rows, formats, pa.concat_tables(misfits), changes)
