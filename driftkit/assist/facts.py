@@ -76,7 +76,9 @@ def _read(
             raise NoAnswer(f"it is longer than {MAX_TEXT:,} characters")
         answer = model.ask(_question(words, facts), is_sound=lambda answer: not invented(answer))
     except NoAnswer as reason:
-        return {}, [(name, "", f"of {origin} wasn't read: {reason}") for name in facts]
+        return {}, [
+            (name, "(no answer)", f"stands for a value that wasn't read from {origin}: {reason}") for name in facts
+        ]
     refused = invented(answer)
     kept = {name: _items(answer[name]) for name in facts if name not in refused}
     values = {name: items if facts[name].many else next(iter(items), None) for name, items in kept.items()}

@@ -1,0 +1,141 @@
+"""From pages to a draft of their table. Pure."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from shlex import quote
+from urllib.parse import unquote, urlsplit
+
+from babel import Locale, UnknownLocaleError
+
+from driftkit.discover import lists, record
+from driftkit.discover.columns import columns_of
+from driftkit.discover.draft import Draft, DraftField, Found, NothingFound, Wishes
+from driftkit.discover.kinds import is_code, type_of
+from driftkit.discover.naming import description, identifier, unique
+from driftkit.discover.picking import pick
+from driftkit.document import Document, text
+from driftkit.heal.lists.sheet import Sheet, heading_over
+from driftkit.heal.onerow.outline import Outline
+from driftkit.heal.shapes import shape_of
+from driftkit.spec import Selector
+from driftkit.spec.templates import is_template
+
+# A list with fewer values than this many for each labelled value around it is a part of one record.
+VALUES_PER_LABEL = 3
+# So is a list without headers that has less than this share of a page's content, on a page about one thing.
+MAIN_SHARE = 0.5
+LONGEST_KEY = 40
+_ONE_THING = re.compile(r'"@type"\s*:\s*\[?\s*"(?:Product|Recipe|\w*Article|BlogPosting|Event|JobPosting)"')
+_RECORDS_KEY = re.compile(r"^(?:data|results|records|rows|hits|value|content)\[")
+_DEFAULT_NAMES = {"url": "link", "date": "date", "timestamp": "time", "integer": "number", "decimal": "amount"}
+
+
+def draft_table(documents: Sequence[Document], wishes: Wishes) -> Draft:
+    """`documents` are pages of one template. The first decides what there is; all of them decide types and nulls."""
+    examples = [value for _, value in wishes.examples]
+    sheet, rival = (None, None) if wishes.one_row else _sheet(documents, wishes, examples)
+    found = columns_of(sheet) if sheet else record.fields_of(documents, examples, bool(wishes.descriptions))
+    # In the YAML, {{ would start a template.
+    found = [each for each in found if not is_template(each.selector.text)]
+    found = [replace(each, label=None) if is_template(each.label or "") else each for each in found]
+    locale = wishes.locale or (_stated_locale(documents[0]) if wishes.trusts_language else None)
+    # Templates say "en" or "en-US" wherever they are used, so that says nothing of the order of day and month.
+    settles_dates = bool(wishes.locale or (locale and not locale.startswith("en")))
+    fields: dict[str, DraftField] = {}
+    notes = [f"The page has another list. For that one: --rows {quote(rival.text)}"] if rival else []
+    for each, given, told in pick(found, wishes):
+        kind, values, is_ambiguous = type_of(each, locale, settles_dates)
+        called = each.called if identifier(each.called) else _DEFAULT_NAMES.get(kind, "text")
+        name = unique(given or identifier(called), fields)
+        fields[name] = DraftField(each, told or description(given or called), kind, values)
+        if is_ambiguous:
+            notes.append(f"{name} is left as text: its day and month could be either way round. --locale settles it.")
+    if not any(each.found.values for each in fields.values()):
+        advice = "If scripts draw the page, add --browser. Otherwise show a value with --example."
+        raise NothingFound(f"{documents[0].url} has no list and no labelled values. {advice}")
+    name = wishes.name or _table_name(documents[0], sheet)
+    key = _key(fields, is_list=sheet is not None)
+    if sheet and not key:
+        notes.append("No field identifies a row, so each run replaces the last. Add key if some fields together do.")
+    about = f"One row for each {'record in the list' if sheet else 'page'} of {name.replace('_', ' ')}"
+    return Draft(name, about, sheet and sheet.selector, fields, key, locale, notes=tuple(notes))
+
+
+def _sheet(
+    documents: Sequence[Document], wishes: Wishes, examples: Sequence[str]
+) -> tuple[Sheet | None, Selector | None]:
+    """The list to read, if the page is one, and the rows of another that may be meant."""
+    first = documents[0]
+    if wishes.rows:
+        if (sheet := lists.sheet_of(documents, wishes.rows)) is None:
+            raise NothingFound(f"--rows {wishes.rows.text} matches nothing on {first.url}.")
+        return sheet, None
+    sheet, rival = lists.best_list(documents, wishes.name or _table_name(first, None), examples)
+    if sheet and not (examples and first.kind == "html") and _is_part_of_a_record(sheet, first):
+        sheet, rival = None, sheet.selector
+    return sheet, rival if rival and rival.kind == "css" else None
+
+
+def _is_part_of_a_record(sheet: Sheet, first: Document) -> bool:
+    inside = {node.mem_id for row in sheet.pages[0][1] for node in row.traverse()}
+    if first.kind != "html":
+        leaves = [node for node in first.root.css("dd,li,td") if node.css_first("dl,ul") is None]
+        return sum(node.mem_id in inside for node in leaves) < MAIN_SHARE * len(leaves) and not _is_envelope(sheet)
+    outline = Outline(first)
+    within = [run for run, box in zip(outline.runs, outline.run_boxes, strict=True) if box.node.mem_id in inside]
+    around = [each for each in record.labelled(outline) if each.box.node.mem_id not in inside and text(each.box.node)]
+    if len(within) < VALUES_PER_LABEL * len(around) and len(around) >= record.FEWEST_PAIRS:
+        return True
+    content = sum(len(run) for run, box in zip(outline.runs, outline.run_boxes, strict=True) if not box.surround)
+    stated = sum(len(_ONE_THING.findall(node.text())) for node in first.root.css('script[type*="ld+json"]'))
+    is_aside = not sheet.headed and sum(map(len, within)) < MAIN_SHARE * content
+    return is_aside and 0 < stated <= 2
+
+
+def _is_envelope(sheet: Sheet) -> bool:
+    """A reply that has few records today still says by their key that they are what it is about."""
+    return bool(_RECORDS_KEY.search(sheet.selector.text))
+
+
+def _stated_locale(document: Document) -> str | None:
+    language = document.root.attrs.get("lang") if document.kind == "html" else None
+    with suppress(ValueError, UnknownLocaleError):
+        return str(Locale.parse(language.strip().replace("-", "_"))) if language else None
+    return None
+
+
+def _table_name(document: Document, sheet: Sheet | None) -> str:
+    steps = [unquote(step).rsplit(".", 1)[0] for step in urlsplit(document.url).path.split("/")]
+    plain = [step for step in reversed(steps) if not re.search(r"\d|^(?:index|list|api|view|change|all|page)?$", step)]
+    headings = heading_over(sheet.pages[0][1]) if sheet else []
+    return next(filter(None, map(identifier, [*plain[:1], *headings])), "records")
+
+
+def _key(fields: Mapping[str, DraftField], is_list: bool) -> tuple[str, ...]:
+    """Being unique on a few pages is not enough: a name, a date or an amount will repeat on some other day."""
+
+    def rank(each: DraftField) -> int | None:
+        values, found = each.values, each.found
+        if found.many or each.nullable or len(set(values)) < len(values):
+            return None
+        if each.type == "url":
+            return 2 if is_list and found.called == "link" else None
+        if each.type not in ("string", "integer") or max(len(str(value)) for value in values) > LONGEST_KEY:
+            return None
+        is_running = is_list and [str(value) for value in values] == [str(at + 1) for at in range(len(values))]
+        if _names_an_id(found) and not (is_running and "id" not in identifier(found.called)):
+            return 0
+        shapes = {shape_of(str(value)) for value in values}
+        return 1 if all(re.fullmatch(r"A[-/_]?9[-/_A9]*", shape) for shape in shapes) else None
+
+    ranks = {name: found for name, each in fields.items() if (found := rank(each)) is not None}
+    return tuple(sorted(ranks, key=lambda name: ranks[name])[:1])
+
+
+def _names_an_id(found: Found) -> bool:
+    name = identifier(found.called)
+    return (is_code(found.called) or name in ("uuid", "guid")) and not re.search(
+        "zip|post|plz|phone|tel|fax|vers", name
+    )

@@ -1,0 +1,164 @@
+"""The fields of pages that show one record each: labelled values, the title, and what the page states for machines."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import inf
+
+from driftkit.discover.draft import Found
+from driftkit.discover.lists import are_pairs
+from driftkit.discover.naming import called_in_markup
+from driftkit.document import Document, children, label_of, structured, text
+from driftkit.document.visible import CONTROLS
+from driftkit.heal.lists.labels import leading_label, pieces
+from driftkit.heal.lists.records import groups_on
+from driftkit.heal.onerow.candidates import Sample
+from driftkit.heal.onerow.outline import Box, Outline, words_of
+from driftkit.heal.selectors import Example, priced_selector
+from driftkit.heal.words import label_key
+from driftkit.spec import Selector
+
+MOST_FIELDS = 150
+MOST_SPARES = 60
+LONGEST_INLINE = 120  # characters of `Label: value`; more is a sentence with a colon in it
+LONGEST_SPARE = 200
+FEWEST_PAIRS = 3
+_LABELS = frozenset({"label", "dt", "legend", "button"})
+_ABOUT_THE_SITE = re.compile(r"^\w+:(?:WebSite|WebPage|BreadcrumbList|Organization)|publisher|comment|review\.", re.I)
+
+
+@dataclass(frozen=True)
+class Sighted:
+    """A value on the first page."""
+
+    box: Box
+    called: str
+    label: str | None = None
+    is_inline: bool = False
+    is_spare: bool = False
+
+
+def labelled(outline: Outline) -> list[Sighted]:
+    """One value for each label. A label over several values is a column's header."""
+    found: dict[tuple[str, int], Sighted] = {}
+    unmarked = _unmarked_pairs(outline.document)
+    for inner in outline.run_boxes:
+        is_label = inner.tag not in CONTROLS and any(at.tag in _LABELS for at in (inner, *inner.ancestors()))
+        if inner.surround or is_label:
+            continue
+        cell = next((at for at in (inner, *inner.ancestors()) if at.tag in ("td", "dd")), None)
+        is_whole = cell is not None and cell.node.css_first("input,select,textarea,table,dl,label") is None
+        box = cell if cell and is_whole and outline.label(cell) else inner
+        if label := outline.label(box) or unmarked.get(inner.node.mem_id):
+            found.setdefault((label, (cell or outline.boxes[0]).index), Sighted(box, label, label))
+        elif len(words := text(inner.node)) <= LONGEST_INLINE and (label := leading_label(words)):
+            found.setdefault((label, inner.index), Sighted(inner, label, is_inline=True))
+    counts = Counter(label for label, _ in found)
+    return [each for (label, _), each in found.items() if counts[label] < FEWEST_PAIRS and label_key(label)]
+
+
+def fields_of(documents: Sequence[Document], examples: Sequence[str], with_spares: bool) -> list[Found]:
+    if documents[0].kind != "html":
+        return _of_data(documents)
+    sample = Sample(documents)
+    outline = sample.outlines[0]
+    values = labelled(outline)
+    shown = {text(each.box.node) for each in values}
+    others = [Sighted(outline.title, "title")] if outline.title else []
+    others += _stated(outline)
+    if not values and len(others) < FEWEST_PAIRS:
+        others += _named(outline, is_spare=False)
+    for each in others:
+        if (words := text(each.box.node)) not in shown:
+            shown.add(words)
+            values.append(each)
+    values = sorted(values, key=lambda each: each.box.first)[:MOST_FIELDS]
+    taken = {each.box.top for each in values}
+    spares = [*_showing(outline, examples), *(_named(outline, is_spare=True) if with_spares else ())]
+    values += [each for each in spares if each.box.top not in taken]
+    return list(filter(None, (_found(sample, each) for each in values)))
+
+
+def _of_data(documents: Sequence[Document]) -> list[Found]:
+    first = documents[0]
+    leaves = (node for node in first.root.css("dd,li,td") if not children(node))
+    found = []
+    for selector in list(dict.fromkeys(map(first.selector_for, leaves)))[:MOST_FIELDS]:
+        many = any(len(each.values(selector)) > 1 for each in documents) or "[*]" in selector.text
+        texts = [each.records(None).column(selector, many).values[0] for each in documents]
+        found.append(Found(selector, texts, selector.text, many=many))
+    return found
+
+
+def _unmarked_pairs(document: Document) -> dict[int, str]:
+    groups = (group.rows for group in groups_on(document) if len(group.rows) >= FEWEST_PAIRS and not group.is_set_aside)
+    pairs = (list(pieces(row)) for rows in groups if are_pairs(rows) for row in rows)
+    return {own[1][0].mem_id: own[0][1] for own in pairs if len(own) == 2 and not leading_label(f"{own[1][1]} ")}
+
+
+def _stated(outline: Outline) -> Iterator[Sighted]:
+    """What JSON-LD and microdata state once, and the page also shows."""
+    data = [(path, value) for path, value in structured(outline.document) if path.startswith(("ld:", "item:"))]
+    counts = Counter(path for path, _ in data)
+    for path, value in data:
+        boxes = [box for box in outline.showing.get(tuple(words_of(value)), ()) if not box.surround]
+        if counts[path] == 1 and words_of(value) and len(boxes) == 1 and not _ABOUT_THE_SITE.search(path):
+            keys = path.split(".")[1:] or [path.partition(":")[2]]
+            yield Sighted(boxes[0], keys[-2] if keys[-1] == "name" and len(keys) > 1 else keys[-1])
+
+
+def _named(outline: Outline, is_spare: bool) -> list[Sighted]:
+    """Short texts whose markup says what they are."""
+    leaves = (box for box in outline.pieces if box.last == box.first + 1 and not box.surround)
+    named = [
+        Sighted(box, called, is_spare=is_spare)
+        for box in leaves
+        if len(outline.runs[box.first]) <= LONGEST_SPARE and (called := called_in_markup([box.chain()[-1].node]))
+    ]
+    counts = Counter(each.called for each in named)
+    return [each for each in named if counts[each.called] == 1][:MOST_SPARES]
+
+
+def _showing(outline: Outline, examples: Sequence[str]) -> Iterator[Sighted]:
+    for example in examples:
+        for box in sorted(outline.showing.get(tuple(words_of(example)), ()), key=lambda box: box.surround)[:1]:
+            yield Sighted(box, called_in_markup([box.chain()[-1].node]), is_spare=True)
+
+
+def _found(sample: Sample, value: Sighted) -> Found | None:
+    documents = [outline.document for outline in sample.outlines]
+    selector = _by_inline_label(documents, value) or _selector(sample, value)
+    if selector is None:
+        return None
+    columns = [document.records(None).column(selector) for document in documents]
+    texts = [column.values[0] for column in columns]
+    shown = {label_key(label_of(node) or "") for column in columns if (node := column.nodes[0]) is not None}
+    label = value.label if value.label and shown == {label_key(value.label)} else None
+    found = Found(selector, texts, value.called, label, is_spare=value.is_spare)
+    return found.after_label() if value.is_inline else found
+
+
+def _by_inline_label(documents: Sequence[Document], value: Sighted) -> Selector | None:
+    if not value.is_inline or '"' in value.called or not value.box.tag.isalnum():
+        return None
+    test = f'[starts-with(normalize-space(), "{value.called}:")]'
+    selector = Selector("xpath", f"//{value.box.tag}{test}")
+    return selector if [node.mem_id for node in documents[0].select(selector)] == [value.box.node.mem_id] else None
+
+
+def _selector(sample: Sample, value: Sighted) -> Selector | None:
+    """The cheapest among those of the elements that show the value."""
+    spots = sample.single(0, value.box).spots
+    chains = [spot.boxes[0].chain() if spot else [] for spot in spots]
+    best: tuple[float, Selector] | None = None
+    # A cell holds its value however that is marked up, and a control has no other element.
+    is_cell, is_control = value.box.tag in ("td", "dd"), chains[0][-1].tag in CONTROLS
+    levels = [chains[0].index(value.box)] if is_cell else [-1] if is_control else range(len(chains[0]))
+    for level in levels:
+        examples = [
+            Example(outline.document, None, [chain[min(level, len(chain) - 1)].node] if chain else [])
+            for outline, chain in zip(sample.outlines, chains, strict=True)
+        ]
+        best = priced_selector(examples, None, False, value.label, value.called, best[0] if best else inf) or best
+    return best[1] if best else None

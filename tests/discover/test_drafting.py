@@ -1,0 +1,171 @@
+"""What is drafted from pages at hand."""
+
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from driftkit.discover import NothingFound, Wishes, draft_table
+from driftkit.document import Page, parse
+from driftkit.pipeline.offline import run_offline
+from support.repo import claims_page
+
+MENU = "<ul>" + "".join(f'<li><a href="/s{n}">Section {chr(65 + n)}</a></li>' for n in range(20)) + "</ul>"
+CARDS = MENU + "".join(
+    f'<article><h3><a href="/p/{n}">Lamp {chr(65 + n)}</a></h3><span class="price">${n}9.50</span>'
+    f"<p>Stock: {n * 3}</p><ul>{''.join(f'<li>tag{t}{n}</li>' for t in range(1 + n % 3))}</ul>"
+    "<button>Add to basket</button></article>"
+    for n in range(1, 7)
+)
+
+
+def detail(number, closed="-"):
+    lines = "".join(f"<tr><td>Visit {n}<td>{n}0.00" for n in (1, 2))
+    return (
+        f"{MENU}<h1>A claim</h1><dl><dt>Claim #<dd>CL{number}<dt>Filed on<dd>2026-03-1{number}<dt>Closed on<dd>{closed}"
+        f"<dt>Billed<dd>$1,20{number}.00</dl><p>Adjuster: Ann Lee</p><input type=hidden name=csrf value=secret>"
+        f"<table><tr><th>Line<th>Fee{lines}</table>"
+    )
+
+
+def drafted(*bodies, kind="text/html", **wishes):
+    """The draft and its rows. Whatever is drafted has to land."""
+    pages = [Page(f"http://x.test/items/{n}", body.encode(), kind, datetime.now(UTC)) for n, body in enumerate(bodies)]
+    draft = draft_table([parse(page) for page in pages], Wishes(**wishes))
+    outcome = run_offline(draft.as_table(), pages)
+    assert outcome.status == "landed", outcome.reason
+    return draft, outcome.rows.select(list(draft.fields)).to_pylist()
+
+
+def types(draft):
+    return {name: each.type for name, each in draft.fields.items()}
+
+
+def column(header, values):
+    rows = "".join(f"<tr><td>Row {chr(65 + n)}<td>{value}" for n, value in enumerate(values))
+    return f"<table><thead><tr><th>Name<th>{header}<tbody>{rows}</table>"
+
+
+def test_a_table_gives_named_typed_and_labelled_fields_and_a_key():
+    draft, rows = drafted(MENU + claims_page())
+    assert types(draft) == {"claim": "string", "claimant": "string", "billed": "decimal", "paid": "decimal"}
+    assert (draft.key, draft.fields["paid"].found.label, len(rows)) == (("claim",), "Paid", 12)
+
+
+def test_cards_give_their_values_links_and_tags_but_not_their_buttons():
+    draft, rows = drafted(CARDS)
+    assert list(rows[1].values()) == ["Lamp C", "http://x.test/p/2", 29.5, 6, ["tag02", "tag12", "tag22"]]
+    assert list(draft.fields)[:4] == ["title", "link", "price", "stock"]
+    assert draft.key == ("link",)
+
+
+def test_labelled_values_make_one_row_though_the_page_has_a_small_table():
+    draft, rows = drafted(detail(1), detail(2, "2026-04-20"))
+    assert (draft.rows, draft.key) == (None, ("claim_number",))
+    assert (types(draft)["closed_on"], draft.fields["closed_on"].nullable) == ("date", True)
+    assert (rows[1]["billed"], rows[1]["adjuster"]) == (1202, "Ann Lee")
+    assert "secret" not in str(rows)
+
+
+def test_unmarked_pairs_are_one_record():
+    pairs = {"Order": "PO-17", "Placed": "2026-01-20", "Total": "15.20", "Carrier": "Fast Freight"}
+    body = "".join(f"<div><span>{label}</span><span>{value}</span></div>" for label, value in pairs.items())
+    assert types(drafted(body)[0]) == {"order": "string", "placed": "date", "total": "decimal", "carrier": "string"}
+
+
+def test_an_article_is_one_row_with_what_it_states_for_machines():
+    stated = json.dumps({"@type": "Article", "author": {"name": "Ann Lee"}, "wordCount": 300})
+    comments = "".join(f"<li><b>Reader {n}</b><i>Well said, {n} times</i>" for n in range(4))
+    body = f'<script type="application/ld+json">{stated}</script><h1>Tides</h1><a>Ann Lee</a><p>{"Water. " * 99}</p>'
+    assert drafted(f"{body}<ul>{comments}</ul>")[1] == [{"title": "Tides", "author": "Ann Lee"}]
+
+
+@pytest.mark.parametrize(
+    ("header", "values", "kind"),
+    [
+        ("Units", ["1", "20", "-"], "integer"),
+        ("Price", ["5", "20", "7"], "decimal"),
+        ("Change", ["(1,200.00)", "$5.10", "-3.00"], "decimal"),
+        ("Area", ["02134", "10001", "94110"], "string"),
+        ("Zip", ["12134", "10001", "94110"], "string"),
+        ("Line", ["+14155550123", "+14155550124", "+14155550125"], "string"),
+        ("Weight", ["5 kg", "20 lb", "7 kg"], "string"),
+        ("Seat", ["12A", "14A", "3A"], "string"),
+        ("Active", ["Yes", "No", "Yes"], "boolean"),
+        ("Sex", ["F", "F", "F"], "string"),
+        ("Due", ["13.04.2026", "01.05.2026", ""], "date"),
+        ("Seen", ["2026-04-13 10:15", "2026-04-13 11:00", "2026-05-01 09:00"], "timestamp"),
+        ("Count", ["1", "2", "many"], "string"),
+    ],
+)
+def test_a_type_is_given_only_where_it_is_plain(header, values, kind):
+    assert types(drafted(column(header, values))[0])[header.lower()] == kind
+
+
+def test_an_english_page_doesnt_settle_day_and_month_but_a_locale_does():
+    body = '<html lang="en-US">' + column("Due", ["03/04/2026", "05/06/2026", "01/02/2026"])
+    draft, _ = drafted(body)
+    assert types(draft)["due"] == "string"
+    assert "--locale" in draft.notes[0]
+    assert drafted(body, locale="en_GB")[1][0]["due"].month == 4
+
+
+def test_an_amount_or_a_running_number_is_no_key():
+    assert drafted(column("Paid", ["1.10", "2.20", "3.30"]))[0].key == ()
+    assert drafted(column("#", ["1", "2", "3"]))[0].key == ()
+
+
+def test_types_and_nulls_hold_for_every_row_of_a_long_page():
+    values = ["7"] * 400
+    values[201], values[203] = "7.5", ""
+    field = drafted(column("Units", values))[0].fields["units"]
+    assert (field.type, field.nullable) == ("decimal", True)
+
+
+def test_examples_and_descriptions_pick_and_name_fields():
+    wishes = {"examples": (("no", "C0003"),), "descriptions": ((None, "the amount that was paid"),)}
+    draft, _ = drafted(claims_page(), **wishes)
+    assert {name: each.found.label for name, each in draft.fields.items()} == {"no": "Claim", "paid": "Paid"}
+    assert draft.fields["paid"].describe == "the amount that was paid"
+
+
+def test_an_example_picks_the_list_or_an_unlabelled_value():
+    assert len(drafted(claims_page() + CARDS, examples=((None, "Lamp D"),))[1]) == 6
+    assert drafted("<h1>Lamp</h1><div><i>$4.50</i></div>", examples=(("cost", "4.50"),))[1] == [{"cost": 4.5}]
+
+
+@pytest.mark.parametrize(
+    ("wishes", "said"),
+    [({"examples": ((None, "C9999"),)}, "No field has"), ({"descriptions": ((None, "the weather"),)}, "'Claimant'")],
+)
+def test_a_wish_that_fits_nothing_is_refused(wishes, said):
+    with pytest.raises(NothingFound, match=said):
+        drafted(claims_page(), **wishes)
+
+
+def test_json_gives_nested_keys_and_lists():
+    items = [
+        {"id": n, "unitPrice": n + 0.125, "owner": {"name": f"N{n}"}, "tags": ["a"] * n, "ok": True} for n in (0, 5)
+    ]
+    draft, rows = drafted(json.dumps({"meta": {"n": 2}, "data": items}), kind="application/json")
+    assert rows[1] == {"id": 5, "unit_price": 5.125, "owner_name": "N5", "tags": ["a"] * 5, "ok": True}
+    assert draft.key == ("id",)
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        ("Claim No,Paid\nC1,5.10\nC2,\n", "text/csv"),
+        ("\ufeffClaim No;Paid\r\nC1;5,10\r\nC2;\r\n", "text/csv"),
+        ("<all><c><claimNo>C1</claimNo><paid>5.10</paid></c><c><claimNo>C2</claimNo><paid/></c></all>", "text/xml"),
+    ],
+)
+def test_sheets_and_xml_are_drafted_too(body, kind):
+    draft, rows = drafted(body, kind=kind)
+    assert (types(draft), len(rows)) == ({"claim_no": "string", "paid": "decimal"}, 2)
+
+
+@pytest.mark.parametrize("body", ["", "<div id=app></div>", MENU])
+def test_a_page_without_data_suggests_what_to_try(body):
+    with pytest.raises(NothingFound, match="--browser"):
+        drafted(body)
