@@ -59,9 +59,9 @@ class Desk:
     def _record(self, project: Project, promotions: Sequence[Promotion]) -> None:
         try:
             from driftkit.dagster.decisions import record_promotions
-            from driftkit.dagster.home import open_instance
+            from driftkit.dagster.home import instance_for
 
-            with open_instance(project.root) as instance, self.open(project, read_only=True) as store:
+            with instance_for(project, self.target) as instance, self.open(project, read_only=True) as store:
                 record_promotions(instance, project, store, promotions)
         except Exception:
             _log.exception("Run %s has landed, but Dagster couldn't be told", promotions[-1].run.run_id)

@@ -1,6 +1,6 @@
 """A source's YAML as a form. It shows what is written, templates and all, and each change edits the text in place."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -57,12 +57,23 @@ class SourceForm:
 
 def edited(text: str, changes: Iterable[Change]) -> str:
     for change in changes:
+        _refuse_shared(text, change.path)
         value: object = change.value
         if change.path in _DATES:
             with suppress(ValueError):
                 value = date.fromisoformat(str(value))
         text = _without(text, change.path) if value is None else set_value(text, change.path, value)
     return text
+
+
+def _refuse_shared(text: str, path: tuple[str, ...]) -> None:
+    """One control changes one thing. Through an anchor it could change others unseen, such as what is sensitive."""
+    node = _parsed(yaml.compose, text)
+    for depth, name in enumerate(path, 1):
+        pairs = node.value if isinstance(node, yaml.MappingNode) else ()
+        node = next((value for key, value in pairs if key.value == name), None)
+        if node is not None and text.startswith("&", node.start_mark.index):
+            raise CannotEdit(f"{'.'.join(path[:depth])} is shared through a YAML anchor, so change it as YAML.")
 
 
 def _without(text: str, path: tuple[str, ...]) -> str:
@@ -83,8 +94,12 @@ def form_of(text: str, source: Source) -> SourceForm:
 
 
 def _read(text: str) -> object:
+    return _parsed(yaml.load, text)
+
+
+def _parsed(parse: Callable[[str, type[yaml.BaseLoader]], object], text: str) -> object:
     try:
-        return yaml.load(text, yaml.BaseLoader)  # It builds only strings, lists and mappings.
+        return parse(text, yaml.BaseLoader)  # It builds only strings, lists and mappings.
     except (yaml.YAMLError, RecursionError):
         raise CannotEdit("The text isn't valid YAML, so it can't be shown as a form. Fix it as YAML first.") from None
 

@@ -31,7 +31,7 @@ def test_a_run_and_its_heals_come_with_their_evidence(app, held):
 def test_a_promotion_lands_is_logged_and_reaches_dagster(app, repo, held):
     import dagster as dg
 
-    from driftkit.dagster.home import open_instance
+    from driftkit.dagster.home import instance_for
 
     answer = app.post(f"/api/runs/{held.run_id}/promote", why=" they moved ", who="finance").json
     assert answer["promoted"][held.run_id]["new"] == 2
@@ -39,7 +39,7 @@ def test_a_promotion_lands_is_logged_and_reaches_dagster(app, repo, held):
     assert (decision["who"], decision["why"]) == ("finance", "they moved")
     assert app.get(f"/api/heals/{held.fields['paid'].heal_id}").json["finding"]["witnesses"]
     app.close()
-    with open_instance(repo.root) as instance:
+    with instance_for(repo.project, None) as instance:
         assert instance.get_latest_materialization_event(dg.AssetKey(["acme", "claims"]))
 
 

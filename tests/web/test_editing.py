@@ -67,6 +67,13 @@ def test_setting_keys_and_clearing_them_leaves_no_trace(file, app):
     assert app.post("/api/sources/acme/check", text=changed["text"], changes=cleared).json["text"] == TEXT
 
 
+def test_the_form_changes_nothing_that_an_anchor_shares(file, app):
+    text = TEXT.replace("who:  {", "who: &person {") + "      agent: *person\n"
+    for name in ("who", "agent"):
+        change = {"path": [*PAID[:-1], name, "sensitive"], "value": None}
+        assert "anchor" in app.post("/api/sources/acme/check", text=text, changes=[change]).json["error"]
+
+
 def test_an_invalid_text_is_located_and_not_saved(file, app):
     text = TEXT.replace("5000/s", "fast")
     [problem] = app.post("/api/sources/acme/check", text=text).json["problems"]

@@ -88,7 +88,7 @@ def promote(run_id: RunId = None, why: Why = "", target: TargetOption = None, pr
             say(f"Promoted {each.run.run_id}: {each.run.table_id} has {counts}.", "green")
             if each.change.outdated:
                 say(f"  Left out {plural(each.change.outdated, 'row')} that a later run has overtaken.")
-        _tell_dagster(project, store, promotions)
+        _tell_dagster(project, target, store, promotions)
 
 
 @commands.command()
@@ -139,7 +139,7 @@ def correct(
         if done.refusals:
             raise typer.Exit(1)
         if done.run.status == "landed" and done.run.change:
-            _tell_dagster(project, store, [review.Promotion(done.run, done.run.change)])
+            _tell_dagster(project, target, store, [review.Promotion(done.run, done.run.change)])
         else:
             say(f"See the evidence: driftkit review show {done.run.run_id}")
 
@@ -191,11 +191,11 @@ def serve(
         server.run()
 
 
-def _tell_dagster(project: "Project", store: "Store", promotions: "Sequence[Promotion]") -> None:
+def _tell_dagster(project: "Project", target: str | None, store: "Store", promotions: "Sequence[Promotion]") -> None:
     from driftkit.dagster.decisions import record_promotions
-    from driftkit.dagster.home import open_instance
+    from driftkit.dagster.home import instance_for
 
-    with open_instance(project.root) as instance:
+    with instance_for(project, target) as instance:
         record_promotions(instance, project, store, promotions)
 
 

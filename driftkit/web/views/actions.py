@@ -67,4 +67,8 @@ def revoke(call: Call) -> dict[str, Any]:
         f"Revoked the heal of {heal.event.target} in {heal.table_id}. Withdrew {plural(undone.versions, 'row version')}"
         f" of {plural(len(undone.run_ids), 'run')}: {undone.restored:,} restored, {undone.removed:,} removed."
     )
+    table = call.project.tables[heal.table_id]
+    declared = table.fields.get(heal.event.target, table.rows)
+    if declared and str(declared.selector) == heal.event.new:
+        message += " The source's YAML still has this selector: correct it before the next build."
     return {"message": message, "next": f"/heals/{heal.event.heal_id}", "revocation": undone}

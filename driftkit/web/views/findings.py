@@ -158,7 +158,7 @@ def heal_view(project: Project, store: Store, stored: StoredHeal) -> dict[str, A
         "run": RunLine.of(run),
         "runs": [RunLine.of(each) for each in runs],
         "pages": {side: each.fetched_at for side, each in (("before", before), ("after", after)) if each},
-        "diff": dom_diff(before, after) if before and after else (),
+        "diff": dom_diff(before, after, stored.event.target) if before and after else (),
         "evidence_notes": bundle.notes if bundle else (missing,),
     }
 
