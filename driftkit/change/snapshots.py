@@ -12,11 +12,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from driftkit.change.finding import Comparison
 from driftkit.display import MASK, cell
+from driftkit.document import text
 from driftkit.document.base import Kind
 from driftkit.errors import DriftkitError, InvalidCall
 from driftkit.evidence import Snapshot
 from driftkit.evidence.masks import is_mask
 from driftkit.evidence.redact import MAX_SNAPSHOT
+from driftkit.evidence.view import matches
 from driftkit.extract import Format, Selectors, read
 from driftkit.files import write_atomically
 from driftkit.heal import ROWS
@@ -153,10 +155,9 @@ def compare(root: Path, before: Table, after: Table, old_target: str, new_target
         chosen = (differing or pairs)[:EXAMPLES]
         sensitive = new_target != ROWS and (before.fields[old_target].sensitive or after.fields[new_target].sensitive)
         secret = {text for name in saved.snapshot.stand_ins for text in _saved_texts(saved, name)}
-        sides = (
-            _shown([pair[side] for pair in chosen], all_, sensitive, secret) for side, all_ in enumerate((old, new))
-        )
-        comparisons.append(Comparison(saved.name, *sides, differing=len(differing), rows=len(pairs)))
+        was = _shown([text for text, _ in chosen], old, sensitive, secret)
+        now = _shown([text for _, text in chosen], new, sensitive, secret)
+        comparisons.append(Comparison(saved.name, was, now, len(differing), len(pairs)))
     return tuple(comparisons)
 
 
@@ -168,15 +169,15 @@ def _texts(saved: Saved, table: Table, target: str) -> list[str]:
     else:  # The page may be from before or after a redesign; its own rows fit it either way.
         selectors = Selectors(saved.snapshot.rows, selectors.fields)
     try:
-        text = read(saved.snapshot.document(), table, selectors)
+        found = read(saved.snapshot.document(), table, selectors)
     except DriftkitError:  # such as a JSON selector on a page of HTML
         return []
-    return [cell(value) for value in text.columns.get(target, [MASK] * text.count)]
+    return [cell(value) for value in found.columns.get(target, [MASK] * found.count)]
 
 
 def _saved_texts(saved: Saved, name: str) -> list[str]:
-    selector, document = saved.snapshot.fields.get(name), saved.snapshot.document()
-    return document.records(saved.snapshot.rows).column(selector).values if selector else []
+    page = saved.snapshot
+    return [text(node) for node in matches(page.document(), page, name, page.fields.get(name))]
 
 
 def _shown(texts: list[str], column: list[str], sensitive: bool, stand_ins: set[str]) -> tuple[str, ...]:

@@ -11,6 +11,9 @@ from driftkit.extract import Selectors
 from driftkit.heal import ROWS, Alternative, Heal
 from driftkit.spec import Selector
 
+Text = str | list[str | None] | None
+"""A typed value as Arrow writes it, and can read it back."""
+
 CONTENT_TYPES: dict[Kind, str] = {
     "html": "text/html; charset=utf-8",
     "json": "application/json; charset=utf-8",
@@ -100,7 +103,7 @@ class Bundle(_Part):
     """Pages in the last approved layout."""
     after: tuple[Snapshot, ...] = ()
     """Pages of this run."""
-    landed: dict[str, list[str | list[str | None] | None]] = {}
+    landed: dict[str, list[Text]] = {}
     """By column, as text: what had landed for the rows on those pages. A replay takes its witnesses from it."""
     barred: dict[str, tuple[Selector, ...]] = {}
     """The selectors that reviewers had rejected by then."""

@@ -7,10 +7,14 @@ import re
 from base64 import b64encode
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from driftkit.document import Document, Node, Number, header_of, lineage, text
+from lxml import etree
+
+from driftkit.document import Document, Node, Number, header_of, lineage, parse, text
 from driftkit.document.json_data import JsonDocument, text_of
+from driftkit.document.sheet_data import SheetDocument
 from driftkit.evidence.policy import MAX_ROWS, Declared, Policy
 
 Rewrite = Callable[[str, str], str]
@@ -23,9 +27,10 @@ _FEWEST_ALIKE = 3
 
 
 def redact_data(document: Document, policy: Policy) -> str:
+    document = _shortened(document)
     readers: dict[tuple[str, str], list[Declared]] = defaultdict(list)
     keys: dict[int, str] = {}
-    for node, declared in policy.declared(document):
+    for node, declared in policy.declared(document, document.records(policy.selectors.rows)):
         for leaf in [each for each in node.css("dd,li,td") if each.css_first("dl,ul") is None]:
             if leaf.tag != "td":
                 key = _key_of(leaf)
@@ -41,12 +46,40 @@ def redact_data(document: Document, policy: Policy) -> str:
         return _xml(document, policy, rewrite)
     if document.kind == "json":
         return json_text(document.data, policy, rewrite) + "\n"
-    sheets = {title: _lines(records, policy, rewrite) for title, records in document.data.items()}
+    sheets = {title: _sheet(records, policy, rewrite) for title, records in document.data.items()}
     if document.kind == "xlsx":
         return _workbook({policy.name(title): lines for title, lines in sheets.items()})
     output = io.StringIO()
     csv.writer(output, lineterminator="\n").writerows(next(iter(sheets.values()), []))
     return output.getvalue()
+
+
+def _shortened(document: Document) -> Document:
+    """With only the first items of each list, so that the tree of a large file is never built."""
+
+    def first(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: first(each) for key, each in list(value.items())[: MAX_ROWS if _is_list(value) else None]}
+        return [first(each) for each in value[:MAX_ROWS]] if isinstance(value, list) else value
+
+    if isinstance(document, SheetDocument):
+        sheets = {title: _lines(records[:MAX_ROWS]) for title, records in document.data.items()}
+        return SheetDocument(document.page, document.kind, sheets)
+    if isinstance(document, JsonDocument):
+        return JsonDocument(document.page, first(document.data))
+    root = _xml_root(document)
+    for element in root.iter():
+        counts: Counter[str] = Counter()
+        for child in list(element):
+            counts[child.tag] += 1
+            if counts[child.tag] > MAX_ROWS:
+                element.remove(child)
+    return parse(replace(document.page, body=etree.tostring(root), content_type="application/xml"), "xml")
+
+
+def _is_list(value: dict[str, Any]) -> bool:
+    shapes = {tuple(each) if isinstance(each, dict) else None for each in value.values()}
+    return len(value) >= _FEWEST_ALIKE and len(shapes) == 1 and None not in shapes
 
 
 def _plain(key: str) -> str:
@@ -63,15 +96,14 @@ def json_text(value: Any, policy: Policy, rewrite: Rewrite, key: str = "", inden
     """Not json.dumps, which would round a number's digits."""
     inner = indent + "  "
     if isinstance(value, dict) and value:
-        shapes = {tuple(each) if isinstance(each, dict) else None for each in value.values()}
-        listed = len(value) >= _FEWEST_ALIKE and len(shapes) == 1 and None not in shapes
+        listed = _is_list(value)
         members = (
             f"{_quoted(_json_key(name, policy, listed))}: {json_text(each, policy, rewrite, name, inner)}"
-            for name, each in list(value.items())[: MAX_ROWS if listed else None]
+            for name, each in value.items()
         )
         return "{" + inner + f",{inner}".join(members) + indent + "}"
     if isinstance(value, list) and value:
-        items = (json_text(each, policy, rewrite, key, inner) for each in value[:MAX_ROWS])
+        items = (json_text(each, policy, rewrite, key, inner) for each in value)
         return "[" + inner + f",{inner}".join(items) + indent + "]"
     if value is None or isinstance(value, dict | list):
         return json.dumps(value)
@@ -91,13 +123,18 @@ def _quoted(value: str) -> str:
     return json.dumps(text_of(value), ensure_ascii=False)
 
 
-def _lines(records: list[dict[str, str]], policy: Policy, rewrite: Rewrite) -> list[list[str]]:
+def _lines(records: list[dict[str, str]]) -> list[list[str]]:
+    names = list(dict.fromkeys(name for record in records for name in record))
+    return [names, *([record.get(name, "") for name in names] for record in records)]
+
+
+def _sheet(records: list[dict[str, str]], policy: Policy, rewrite: Rewrite) -> list[list[str]]:
     def cell(name: str, value: str) -> str:
         return Number(rewrite(name, value)) if isinstance(value, Number) else rewrite(name, value)
 
-    names = list(dict.fromkeys(name for record in records[:MAX_ROWS] for name in record))
+    names, *lines = _lines(records)
     header = [name if policy.is_sought(name) else policy.label(name) for name in names]
-    return [header, *([cell(name, record.get(name, "")) for name in names] for record in records[:MAX_ROWS])]
+    return [header, *(list(map(cell, names, line)) for line in lines)]
 
 
 def _workbook(sheets: dict[str, list[list[str]]]) -> str:
@@ -120,9 +157,14 @@ def _workbook(sheets: dict[str, list[list[str]]]) -> str:
     return b64encode(output.getvalue()).decode()
 
 
-def _xml(document: Document, policy: Policy, rewrite: Rewrite) -> str:
-    from lxml import etree
+def _xml_root(document: Document) -> Any:
+    parser = etree.XMLParser(
+        encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
+    )
+    return etree.fromstring(document.page.text().lstrip().encode(), parser)
 
+
+def _xml(document: Document, policy: Policy, rewrite: Rewrite) -> str:
     def copy(element: Any, parent: Any) -> Any:
         tag = etree.QName(element).localname
         name = policy.name(tag)
@@ -131,15 +173,9 @@ def _xml(document: Document, policy: Policy, rewrite: Rewrite) -> str:
             local = etree.QName(attribute).localname
             made.set(policy.name(local), rewrite(f"@{local}", value))
         made.text = element.text and rewrite(_OWN_TEXT if len(element) or element.attrib else tag, element.text)
-        counts: Counter[str] = Counter()
         for child in element:
-            counts[child.tag] += 1
-            if counts[child.tag] <= MAX_ROWS:
-                copy(child, made).tail = child.tail and policy.other(child.tail)
+            copy(child, made).tail = child.tail and policy.other(child.tail)
         return made
 
-    parser = etree.XMLParser(
-        encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
-    )
-    root = copy(etree.fromstring(document.page.text().lstrip().encode(), parser), None)
+    root = copy(_xml_root(document), None)
     return '<?xml version="1.0" encoding="utf-8"?>\n' + str(etree.tostring(root, encoding="unicode", pretty_print=True))

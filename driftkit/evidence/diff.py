@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import islice
 from typing import Literal
 
+from driftkit.display import MASK
 from driftkit.document import Node
 from driftkit.evidence.bundle import Snapshot
 from driftkit.evidence.markup import rows_after
-from driftkit.evidence.view import Shown
+from driftkit.evidence.masks import is_mask
+from driftkit.evidence.view import Shown, matches
+from driftkit.heal import ROWS
 
-MAX_WORDS = 6_000  # of each side; matching is quadratic at worst
+MAX_WORDS = 3_000  # of each side; matching is quadratic at worst
 CONTEXT = 12  # unchanged words on each side of a change
 _STRUCTURE = ("id", "class", "role", "name", "aria-label", "colspan", "hidden")
 
@@ -23,9 +25,9 @@ class Piece:
     """Plain text, with a line break before each opening tag."""
 
 
-def dom_diff(before: Snapshot, after: Snapshot) -> tuple[Piece, ...]:
+def dom_diff(before: Snapshot, after: Snapshot, target: str = ROWS) -> tuple[Piece, ...]:
     """A list is shown by its first row, and masked text as one word, so that the structure stands out."""
-    old, new = _words(before), _words(after)
+    old, new = _Outline(before).words(target), _Outline(after).words(target)
     pieces = []
     for change, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if change != "equal":
@@ -41,7 +43,7 @@ def dom_diff(before: Snapshot, after: Snapshot) -> tuple[Piece, ...]:
 
 class _Outline(Shown):
     def __init__(self, snapshot: Snapshot) -> None:
-        self._document = snapshot.document()
+        self._snapshot, self._document = snapshot, snapshot.document()
         super().__init__(self._document, snapshot)
         rows = self._document.select(snapshot.rows) if snapshot.rows else []
         self._dropped = rows_after(rows, 1)
@@ -49,27 +51,26 @@ class _Outline(Shown):
     def skips(self, node: Node) -> bool:
         return node.mem_id in self._dropped or node.tag in ("head", "script", "style", "svg")
 
-    def words(self) -> Iterator[str]:
+    def words(self, target: str) -> list[str]:
+        """On a long page, those around the target."""
+        found = matches(self._document, self._snapshot, target, self._snapshot.selector(target))
+        words: list[str] = []
+        middle = 0
         for event, node, tag in self.walk(self._document.root):
             if event == "text":
-                words = self.text(node).split()
-                yield from (f" {word}" for word in (["•••"] if words and self.is_masked(node) else words))
+                shown = self.text(node).split()
+                words += (f" {word}" for word in ([MASK] if shown and self.is_masked(node) else shown))
             elif event == "open":
-                yield f"\n<{tag}"
-                for name, value in self.attributes(node).items():
-                    if name == "class":
-                        yield from (f" .{each}" for each in value.split())
-                    elif name in _STRUCTURE or name.startswith("data-"):
-                        yield f' {name}="{value}"'
-                yield ">"
+                middle = len(words) if found and node.mem_id == found[0].mem_id else middle
+                # A bare ">" would be the commonest word by far, and matching slows with the square of that.
+                names = list(self._names(node))
+                words += [f"\n<{tag}", *names, ">"] if names else [f"\n<{tag}>"]
+        start = max(0, min(middle - MAX_WORDS // 2, len(words) - MAX_WORDS))
+        return words[start : start + MAX_WORDS]
 
-
-def _words(snapshot: Snapshot) -> list[str]:
-    words: list[str] = []
-    for word in islice(_Outline(snapshot).words(), MAX_WORDS):
-        # A bare ">" would be the commonest word by far, and matching slows with the square of that.
-        if word == ">" and words[-1].startswith("\n"):
-            words[-1] += word
-        else:
-            words.append(word)
-    return words
+    def _names(self, node: Node) -> Iterator[str]:
+        for name, value in self.attributes(node).items():
+            if name == "class":
+                yield from (f" .{each}" for each in value.split())
+            elif name in _STRUCTURE or name.startswith("data-"):
+                yield f' {name}="{MASK if is_mask(value) else value}"'

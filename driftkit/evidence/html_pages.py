@@ -9,7 +9,6 @@ from itertools import islice
 from driftkit.document import (
     HIDDEN_MARK,
     RENDERED_MARK,
-    Document,
     Grid,
     Node,
     cells_of,
@@ -20,6 +19,7 @@ from driftkit.document import (
     lineage,
 )
 from driftkit.document import json_data as json
+from driftkit.document.html import HtmlDocument
 from driftkit.document.labels import MAX_LABEL_LENGTH
 from driftkit.document.visible import names
 from driftkit.errors import RunFailed
@@ -37,11 +37,13 @@ _LONGEST_TERM = 4  # words
 _TOTAL_ROWS = 3  # at the end of a list
 
 _STRUCTURAL = re.compile(
-    r"id|class|role|type|name|for|headers|scope|(?:col|row)?span|dir|lang|rel|method|media|v?align|width|height|"
+    r"id|class|role|type|name|for|headers|scope|(?:col|row)?span|dir|lang|rel|method|v?align|width|height|"
     r"border|cell(?:padding|spacing)|bgcolor|tabindex|slot|item(?:prop|type)|property|http-equiv|col-id|row-index|"
     r"aria-(?:hidden|sort|current|disabled|expanded|selected|labelledby|(?:col|row)(?:index|span|count))|"
     rf"data-(?:test-?id|test|qa|cy|field|col|column|colindex|rowindex|dt-column)|{HIDDEN_MARK}|{RENDERED_MARK}"
 )
+_MEASURING = re.compile("width|height|span|index|count|bgcolor")
+_MEASURE = re.compile(r"#[0-9a-fA-F]{3,6}|-?\d{1,5}(?:%|px)?")
 _LABELLING = names("data-label data-title data-th aria-label")
 _DROPPED = names("d points srcdoc srcset integrity nonce")  # drawings can spell text
 _VALUES = names("option textarea script output")
@@ -56,19 +58,20 @@ _CSS = re.compile(
 )
 
 
-def redact_html(document: Document, policy: Policy, controls: Iterable[Selector]) -> str:
+def redact_html(document: HtmlDocument, policy: Policy, controls: Iterable[Selector]) -> str:
     """`controls` are links and buttons whose words stay, as a label's do."""
     return "<!doctype html>\n" + _Redactor(document, policy, controls).write(document.root) + "\n"
 
 
 class _Redactor(Writer):
-    def __init__(self, document: Document, policy: Policy, controls: Iterable[Selector]) -> None:
+    def __init__(self, document: HtmlDocument, policy: Policy, controls: Iterable[Selector]) -> None:
         self._policy = policy
         rows = document.select(policy.selectors.rows) if policy.selectors.rows else []
         self._dropped = rows_after(rows, MAX_ROWS)
         self._readers: dict[int, list[Declared]] = defaultdict(list)
         first: dict[int, Node] = {}
-        for node, declared in policy.declared(document):
+        shown = document.records_at(rows[:MAX_ROWS]) if policy.table.rows else document.records(None)
+        for node, declared in policy.declared(document, shown):
             first.setdefault(id(declared.field), node)
             for inner in node.traverse(include_text=True):
                 self._readers[inner.mem_id].append(declared)
@@ -120,8 +123,10 @@ class _Redactor(Writer):
     def _attribute(self, node: Node, name: str, value: str) -> str:
         policy = self._policy
         if _STRUCTURAL.fullmatch(name):
+            if _MEASURING.search(name) and _MEASURE.fullmatch(value):
+                return value
             return " ".join(map(policy.name, value.split()))
-        if name == "style":
+        if name in ("style", "media"):
             return self._style(value[:MAX_STYLE])
         if name == "charset":
             return "utf-8"

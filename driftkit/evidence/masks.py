@@ -34,7 +34,7 @@ def _shape(word: str) -> str:
 
 def mask(text: str, keep: Collection[str] = ()) -> str:
     """Letters become x and digits 9, except in the words to `keep`, which are in lower case."""
-    return WORD.sub(lambda found: found[0] if found[0].casefold() in keep else _shape(found[0]), text)
+    return _each_word(text, _shape, keep)
 
 
 def is_mask(text: str) -> bool:
@@ -48,7 +48,7 @@ def without_tokens(url: str) -> str:
 
 
 class StandIns:
-    """The same word has the same stand-in wherever it is. Without the key, nobody can try out guesses."""
+    """The same value has the same stand-in wherever it is. Without the key, nobody can try out guesses."""
 
     def __init__(self, key: bytes, locale: str | None = None) -> None:
         self._key, self._locale = key, locale
@@ -60,13 +60,15 @@ class StandIns:
             return text
         if field.type == "boolean":
             return "false"  # with only two values, a consistent stand-in would hide nothing
+        # Parts of dates and amounts recur, and counting them would give them away. So the whole value picks each.
+        whole = StandIns(self._key + shake_256(text.strip().encode(errors="replace")).digest(16), self._locale)
         if field.type in ("date", "timestamp"):
             offset = _OFFSET.search(text)
             end = offset.start() if offset else len(text)
-            return _each_word(text[:end], self._of_date, keep) + text[end:]
+            return _each_word(text[:end], whole._of_date, keep) + text[end:]
         if field.type == "url":
             return _each_word(text, self.word, {*keep, "http", "https"})
-        return _each_word(text, self._of_number if field.type in NUMBER_TYPES else self.word, keep)
+        return _each_word(text, whole._of_number if field.type in NUMBER_TYPES else self.word, keep)
 
     def text(self, text: str, keep: Collection[str] = ()) -> str:
         return _each_word(text, self.word, keep)
@@ -124,7 +126,7 @@ class StandIns:
 
 
 def _each_word(text: str, change: Callable[[str], str], keep: Collection[str]) -> str:
-    return WORD.sub(lambda found: found[0] if found[0].casefold() in keep else change(found[0]), text)
+    return str(WORD.sub(lambda found: found[0] if found[0].casefold() in keep else change(found[0]), text))
 
 
 @cache

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import regex
 
-from driftkit.document import Document, Node, collapse
+from driftkit.document import Document, Node, Records, collapse
 from driftkit.evidence.masks import StandIns, mask, without_tokens, words_of
 from driftkit.extract import Selectors
 from driftkit.extract.clean import REGEX_SECONDS
@@ -64,21 +65,25 @@ class Policy:
         self._values: set[str] = set()
         self._names: dict[str, str] = {}
 
-    def declared(self, document: Document) -> Iterator[tuple[Node, Declared]]:
-        """Each element that a field reads in the first rows. The sensitive values of all rows are noted."""
-        lost_rows = self.table.rows is not None and self.selectors.rows is None
-        in_rows = None if lost_rows else document.records(self.selectors.rows)
+    def hide_values(self, document: Document) -> None:
+        """Note the sensitive values of every row, since one of the rows that are kept may mention them."""
+        records = cache(document.records)
+        for name in self.replaced:
+            field, selector = self.table.fields[name], self.selectors.fields.get(name)
+            if selector:
+                values = records(None if field.page else self.selectors.rows).column(selector, field.many).values
+                self.stand_ins.hide({_cleaned(text, field) for value in values for text in _texts(value)})
+
+    def declared(self, document: Document, rows: Records) -> Iterator[tuple[Node, Declared]]:
+        """Each element that a field reads."""
         for name, field in self.table.fields.items():
-            selector = self.selectors.fields.get(name)
-            records = document.records(None) if field.page else in_rows
-            if selector is None or records is None:
+            if (selector := self.selectors.fields.get(name)) is None:
                 continue
+            records = document.records(None) if field.page else rows
             column, replaced = records.column(selector, field.many), name in self.replaced
-            cells = [tuple(filter(None, value if field.many else [value])) for value in column.values]
-            if replaced:
-                self.stand_ins.hide(_cleaned(text, field) for texts in cells for text in texts)
+            cells = list(map(_texts, column.values))
             fixed = self._fixed(field, cells) if replaced or field.clean else frozenset()
-            for texts, row, first in zip(cells[:MAX_ROWS], records.nodes, column.nodes, strict=False):
+            for texts, row, first in zip(cells, records.nodes, column.nodes, strict=True):
                 words = frozenset(word for text in texts for word in words_of(_cleaned(text, field)))
                 if not (replaced or field.clean):
                     self._values.update(texts)
@@ -122,7 +127,7 @@ class Policy:
     def name(self, name: str) -> str:
         """A class, id or key. One that holds data gets a stand-in, so that whatever refers to it still does."""
         if name not in self._names:
-            if name in self._sought or name in self._literals:
+            if self.is_sought(name):
                 self._names[name] = name
             elif _LIKE_DATA.search(name):
                 self._names[name] = self.stand_ins.text(name, self._sought_in(name))
@@ -145,11 +150,15 @@ class Policy:
         # Alternatives and optional parts are values; only what every text has is fixed.
         plain = [re.sub(r"\\.|\[.*?\]|\{.*?\}", " ", rule) for rule in rules if rule and "|" not in rule]
         fixed = set(words_of(" ".join(plain)))
-        for texts in cells[:MAX_ROWS]:
+        for texts in cells:
             for text in texts:
                 fixed &= set(words_of(text))
         prefixes = (words_of(text.partition(":")[0]) for texts in cells[:1] for text in texts if ":" in text)
         return frozenset(fixed.union(*(words for words in prefixes if tuple(words) in self.labels)))
+
+
+def _texts(value: str | list[str] | None) -> tuple[str, ...]:
+    return tuple(filter(None, value if isinstance(value, list) else [value]))
 
 
 def _cleaned(text: str, field: Field) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from driftkit.document import Document
+from driftkit.document.html import HtmlDocument
 from driftkit.errors import LimitExceeded
 from driftkit.evidence.bundle import Snapshot
 from driftkit.evidence.data_pages import redact_data
@@ -40,7 +41,8 @@ class Redactor:
 
     def snapshot(self, document: Document, layout: Layout) -> Snapshot:
         table, page = self.table, document.page
-        fields = {name: None if {name, ROWS} & {*self.unresolved} else layout.fields.get(name) for name in table.fields}
+        lost = table.fields if ROWS in self.unresolved or (table.rows and not layout.rows) else self.unresolved
+        fields = {name: None if name in lost else layout.fields.get(name) for name in table.fields}
         selectors = Selectors(layout.rows, fields)
         replaced = self._replaced(selectors)
         losers = [other for found in layout.alternatives.values() for other in found]
@@ -56,7 +58,8 @@ class Redactor:
         secret_inputs = {spec.input: spec for spec in table.fields.values() if spec.sensitive and spec.input in inputs}
         policy.stand_ins.hide([*self.secrets, *(page.inputs[name] for name in inputs if name in secret_inputs)])
         policy.stand_ins.hide(page.inputs.values() if self.sensitive_urls else ())
-        if document.kind == "html":
+        policy.hide_values(document)
+        if isinstance(document, HtmlDocument):
             controls = [heal.new for heal in self.heals if heal.target not in (ROWS, *fields)]
             controls += [
                 each.selector for each in (table.navigate.next, table.navigate.load_more) if each and each.selector

@@ -7,11 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from driftkit.display import MASK, cell
 from driftkit.document import Document
 from driftkit.errors import DriftkitError, LimitExceeded
 from driftkit.evidence import Archive, Assertion, Bundle, DamagedEvidence, Exhibit, Snapshot, Witness
+from driftkit.evidence.bundle import Text
 from driftkit.evidence.masks import mask, words_of
 from driftkit.evidence.policy import MAX_ROWS
 from driftkit.evidence.redact import Redactor
@@ -19,7 +21,8 @@ from driftkit.extract import Format, Selectors, convert, read
 from driftkit.heal import Alternative, Heal, Layout
 from driftkit.heal.model import digest
 from driftkit.pipeline.assess import Assessment
-from driftkit.pipeline.batches import Batcher, assemble
+from driftkit.pipeline.batches import Batcher
+from driftkit.pipeline.pile import Pile
 from driftkit.pipeline.reader import Reader
 from driftkit.pipeline.report import RunReport
 from driftkit.pipeline.witnesses import COMPARED_ROWS, examples, has_sensitive_urls, witnesses
@@ -49,7 +52,8 @@ def typed_rows(
     """What these selectors read on one page, with no healing."""
     batcher = Batcher(table)
     batcher.add(document.page, text=read(document, table, selectors))
-    return convert(assemble(table, [batcher.finish()], {}), table, formats, root=root).rows
+    pile = Pile(table, batcher.finish())
+    return convert(pile.text(table.fields, pile.places({})), table, formats, root=root).rows
 
 
 class _Keeper:
@@ -103,7 +107,7 @@ class _Keeper:
     def _known(self) -> pa.Table:
         """The landed rows that have the keys of the rows on the shown pages, or else their addresses."""
         table, rows, urls = self._table, self._outcome.rows, [document.url for document, _ in self._shown]
-        first = [rows.filter(rows["_url"].to_numpy() == url).slice(0, MAX_ROWS) for url in urls]
+        first = [rows.filter(pc.equal(rows["_url"], url)).slice(0, MAX_ROWS) for url in urls]
         keyed = first and table.key and set(table.key) <= set(rows.column_names)
         known = self._reader.past.with_keys(pa.concat_tables(first).select(table.key)) if keyed else pa.table({})
         return (known if known.num_rows else self._reader.past.at_urls(urls)).slice(0, MAX_ROWS * len(urls))
@@ -200,15 +204,13 @@ class _Keeper:
                 page=page,
             )
 
-    def _landed(
-        self, pages: Sequence[tuple[tuple[Document, Layout], Snapshot]]
-    ) -> dict[str, list[str | list[str | None] | None]]:
+    def _landed(self, pages: Sequence[tuple[tuple[Document, Layout], Snapshot]]) -> dict[str, list[Text]]:
         """The known rows, with each value as the redacted pages have it."""
         table, known, redactor = self._table, self._known, self._redactor
         if not (known.num_rows and pages):
             return {}
         names = [name for name in (*table.fields, "_url", "_position") if name in known.column_names]
-        counterparts: dict[tuple[str, str], str | list[str | None] | None] = {}
+        counterparts: dict[tuple[str, str], Text] = {}
         for (document, _), snapshot in pages:
             real, redacted = (
                 _as_text(
@@ -224,7 +226,7 @@ class _Keeper:
                     (name, repr(old)): new for old, new in zip(real[name], redacted[name], strict=False) if old
                 }
 
-        def counterpart(name: str, value: str | list[str | None] | None) -> str | list[str | None] | None:
+        def counterpart(name: str, value: Text) -> Text:
             field = table.fields.get(name)
             if value is None or (name, repr(value)) in counterparts:
                 return value and counterparts[name, repr(value)]
@@ -250,7 +252,7 @@ def _items(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
 
 
-def _as_text(rows: pa.Table, names: Sequence[str]) -> dict[str, list[str | list[str | None] | None]]:
+def _as_text(rows: pa.Table, names: Sequence[str]) -> dict[str, list[Text]]:
     return {
         name: rows[name].cast(pa.list_(pa.string()) if pa.types.is_list(rows[name].type) else pa.string()).to_pylist()
         for name in names

@@ -11,6 +11,7 @@ from driftkit.evidence import Archive, Bundle, Exhibit, Snapshot
 from driftkit.extract import Selectors, arrow_type, read
 from driftkit.heal import ROWS, Heal, KnownRows
 from driftkit.pipeline.assess import Surroundings
+from driftkit.pipeline.conversion import Conversion
 from driftkit.pipeline.memory import TableMemory
 from driftkit.pipeline.offline import run_offline
 from driftkit.spec import Project, Selector, Table, Target
@@ -63,7 +64,7 @@ def replay(project: Project, store: Store, heal_id: str) -> Replay:
         why = "a control is proven by the page that it leads to" if is_control else "a person or a model chose it"
         return result("not repeated", f"only the selectors were tried, because {why}")
     then = _as_it_was(table, bundle, page)
-    around, memory, past = Surroundings(project.root), TableMemory(), _landed(bundle, then)
+    around, memory, past = Surroundings(Conversion(project.root)), TableMemory(), _landed(bundle, then)
     if bundle.before:
         known = {name: spec for name, spec in then.fields.items() if name in bundle.before[0].fields}
         earlier = then.model_copy(update={"fields": known})
@@ -91,7 +92,9 @@ def _as_it_was(table: Table, bundle: Bundle, page: Snapshot) -> Table:
     def pointed(name: str, target: Target) -> Target:
         exhibit = None if bundle.before else bundle.exhibit(name)
         selector = exhibit.old if exhibit else start.selector(name)
-        given = {"json_path" if selector.kind == "json" else selector.kind: selector.text} if selector else {}
+        given: dict[str, str] = (
+            {"json_path" if selector.kind == "json" else selector.kind: selector.text} if selector else {}
+        )
         # A stand-in needn't match a pattern.
         pattern = {"pattern": None} if name in page.stand_ins else {}
         label = None if bundle.before else target.label

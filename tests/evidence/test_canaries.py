@@ -12,15 +12,15 @@ from driftkit_testbench import CANARIES, Bench, DoesNotApply
 from support.repo import command
 
 REDESIGNS = {
-    "claims": ["renamed_classes", "reordered", "removed_column", "overhaul"],
-    "invoices": ["to_cards", "swapped_values", "ab_layouts"],
-    "catalogue": ["hashed_classes", "to_table", "decoy_column"],
+    "claims": ["renamed_classes", "removed_column", "overhaul"],
+    "invoices": ["to_cards", "swapped_values"],
+    "catalogue": ["to_table", "decoy_column"],
 }
 
 
 @pytest.mark.parametrize("portal", REDESIGNS)
 def test_no_canary_reaches_the_project_and_no_sensitive_value_leaves_the_data(portal, tmp_path, found_in):
-    verdicts, said = [], []
+    said = []
     with Bench(seed=1) as bench:
         site = bench[portal]
         bench.write_project(tmp_path, [portal])

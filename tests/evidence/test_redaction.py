@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from driftkit.document import text
+from driftkit.evidence.diff import MAX_WORDS, dom_diff
 from driftkit.evidence.masks import StandIns, mask, without_tokens
 from driftkit.evidence.policy import MAX_ROWS
 from driftkit.extract import readings
@@ -160,8 +161,36 @@ def test_session_ids_in_paths_are_masked():
     assert without_tokens("/(S(ab12))/a;jsessionid=F00?id=7") == "/(S(xx99))/a;jsessionid=X99?id=7"
 
 
+def test_the_diff_of_a_long_page_is_of_the_part_around_the_target(redact):
+    def page(name):
+        filler = "<p>text</p>" * MAX_WORDS
+        return redact(f"{filler}<b class={name}>C1</b>{filler}", {"fields": {"no": {"css": f".{name}"}}})[1]
+
+    changes = [(each.kind, each.text) for each in dom_diff(page("old"), page("new"), "no")]
+    assert [each for each in changes if each[0] in ("added", "removed")] == [("removed", " .old"), ("added", " .new")]
+
+
 def test_a_long_list_is_cut_short(redact):
     table, snapshot = redact(listing([(f"C{n}", f"Name {n}", "1.00", "Yak") for n in range(400)]), LIST)
+    assert rows_of(table, snapshot)["no"] == [f"C{n}" for n in range(MAX_ROWS)]
+
+
+@pytest.mark.parametrize(
+    ("head", "item", "joint", "tail", "spec"),
+    [
+        ("[", '{{"no": "C{}"}}', ",", "]", {"rows": {"json": "[*]"}, "fields": {"no": {"json": "no"}}}),
+        ("no\n", "C{}", "\n", "", {"format": "csv", "fields": {"no": {"json": "no"}}}),
+        (
+            "<a>",
+            "<c><no>C{}</no></c>",
+            "",
+            "</a>",
+            {"format": "xml", "rows": {"xpath": "c"}, "fields": {"no": {"xpath": "no"}}},
+        ),
+    ],
+)
+def test_a_long_file_is_cut_short(redact, head, item, joint, tail, spec):
+    table, snapshot = redact(head + joint.join(map(item.format, range(400))) + tail, spec, "text/plain")
     assert rows_of(table, snapshot)["no"] == [f"C{n}" for n in range(MAX_ROWS)]
 
 

@@ -71,7 +71,9 @@ def list_(
     project = open_project(project_dir)
     limit = limit or (None if output is Format.json else _LISTED)
     with open_store(project, target, read_only=True) as store:
-        heals = store.heals(table and project.table(table).id, status and status.value, limit=limit and limit + 1)
+        heals = store.heals(
+            table and project.table(table).id, status.value if status else None, limit=limit and limit + 1
+        )
     records = [_record(heal) for heal in heals[:limit]]
     if output is Format.text:
         records = [
@@ -153,7 +155,7 @@ def _print_evidence(bundle: Bundle, exhibit: Exhibit, diff: bool) -> None:
         say(note, "yellow")
     if before and after and diff:
         marks = {"removed": ("[-", "-]", "red"), "added": ("{+", "+}", "green")}
-        for piece in dom_diff(before, after):
+        for piece in dom_diff(before, after, exhibit.target):
             opening, closing, colour = marks.get(piece.kind, ("", "", None))
             words = piece.text.lstrip()
             space = piece.text.removesuffix(words)
