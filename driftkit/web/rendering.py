@@ -6,14 +6,10 @@ from urllib.parse import quote
 
 import jinja2
 
-from driftkit.display import cell
+from driftkit.display import cell, plural
 
 STATIC = Path(__file__).with_name("static")
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _ago(moment: datetime) -> str:

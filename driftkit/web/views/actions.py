@@ -5,9 +5,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from driftkit import review
+from driftkit.display import plural
 from driftkit.review import correction
 from driftkit.web.desk import Call
-from driftkit.web.rendering import plural
 from driftkit.web.views.findings import RunLine
 from driftkit.web.views.heals import named_heal
 from driftkit.web.views.runs import named_run
