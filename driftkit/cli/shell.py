@@ -110,6 +110,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], indent
         cells = []
         for text, width, right in zip(line, widths, numeric, strict=True):
             fitted = f"{text[: width - 1]}…" if len(text) > width else text.rjust(width) if right else text.ljust(width)
+            fitted = fitted.rstrip() if len(cells) == len(columns) - 1 else fitted
             style = {"bold": True} if number == 0 else {"fg": COLOURS[text]} if text in COLOURS else {}
             cells.append(typer.style(fitted, **style) if style else fitted)
         typer.echo((indent + "  ".join(cells)).rstrip())

@@ -5,11 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from driftkit import gate, quality
 from driftkit.document import Grid, table_of
+from driftkit.evidence.masks import without_tokens
 from driftkit.extract import read
-from driftkit.heal import ROWS, Heal
+from driftkit.heal import ROWS, Heal, Layout
 from driftkit.pipeline.assisting import account_for_pictures
 from driftkit.pipeline.conversion import Conversion
 from driftkit.pipeline.memory import Lesson
@@ -42,6 +44,8 @@ class Assessment:
     unresolved: Mapping[str, str]
     heals: tuple[Heal, ...]
     """New in this run, and not refused by the gate."""
+    in_use: Mapping[str, str]
+    """By target, the id of the heal that its selector comes from, new or not."""
     verdict: gate.Verdict
     checks: tuple[quality.CheckResult, ...]
     lesson: Lesson
@@ -105,6 +109,7 @@ def assess(reader: Reader, around: Surroundings | None = None) -> Assessment:
         misfits=converted.misfits,
         unresolved=unresolved,
         heals=heals,
+        in_use=_in_use(reader, around.carried),
         verdict=verdict,
         checks=checks,
         lesson=Lesson(
@@ -129,7 +134,24 @@ def _unread(reader: Reader) -> dict[str, str]:
         for name, count in pictures.items()
     }
     unresolved = {target: why for layout in reader.layouts.values() for target, why in layout.unresolved.items()}
-    return {ROWS: unresolved[ROWS]} if ROWS in unresolved else drawn | unresolved
+    if ROWS not in unresolved:
+        return drawn | unresolved
+    url = next((page.url for page in reader.pile.pages if _lacks_rows(reader.layouts.get(page.layout))), "")
+    where = "" if any(spec.sensitive for spec in reader.table.fields.values()) else f" at {without_tokens(url)}"
+    return {ROWS: f'{unresolved[ROWS]}{where}. If that is a real "no results" page, declare its message as `empty`'}
+
+
+def _lacks_rows(layout: Layout | None) -> bool:
+    return layout is not None and ROWS in layout.unresolved
+
+
+def _in_use(reader: Reader, carried: pa.Table | None) -> dict[str, str]:
+    """The heal behind each target's selector, also on the pages that weren't read again."""
+    behind = set(pc.unique(pc.list_flatten(carried["_heal_ids"])).to_pylist()) if carried else set()
+    remembered = (
+        pair for layout in reader.memory.targets.layouts for pair in layout.healed.items() if pair[1] in behind
+    )
+    return dict(remembered) | dict(pair for layout in reader.layouts.values() for pair in layout.healed.items())
 
 
 def _headers(reader: Reader) -> tuple[str, ...]:

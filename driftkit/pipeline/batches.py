@@ -89,9 +89,3 @@ def read_pages(table: Table, layouts: Sequence[Layout], pages: Sequence[Page]) -
         else:
             refused.append(index)
     return batcher.finish(), refused
-
-
-def assemble(table: Table, batches: Sequence[Batch], inputs: Mapping[str, tuple[str, pa.DataType]]) -> pa.Table:
-    from driftkit.pipeline.pile import Pile
-
-    return (pile := Pile(table, *batches)).text(table.fields, pile.places(inputs))

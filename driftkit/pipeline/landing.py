@@ -20,7 +20,6 @@ from driftkit.store import CheckRecord, HealEvent, Message, PageRecord, Run, Sto
 def describe(report: RunReport, table: Table, outcome: Assessment) -> RunReport:
     """Fill in what the run found."""
     new = {heal.target: heal for heal in sorted(outcome.heals, key=lambda heal: -heal.confidence)}
-    cached = {target: heal_id for layout in outcome.lesson.layouts for target, heal_id in layout.healed.items()}
 
     def of(target: str) -> TargetReport:
         if reason := outcome.unresolved.get(target) or outcome.unresolved.get(ROWS):
@@ -30,8 +29,8 @@ def describe(report: RunReport, table: Table, outcome: Assessment) -> RunReport:
             return TargetReport(
                 status="healed", rung=heal.rung, confidence=confidence, heal_id=heal.id, reason=heal.cause
             )
-        if target in cached:
-            return TargetReport(status="healed", rung="cached", heal_id=cached[target])
+        if target in outcome.in_use:
+            return TargetReport(status="healed", rung="cached", heal_id=outcome.in_use[target])
         return TargetReport(status="intact")
 
     others = [*([ROWS] if table.rows else []), *(target for target in new if target not in table.fields)]

@@ -38,6 +38,7 @@ def test_swapped_columns_are_held_then_promoted_then_run_unattended(repo, portal
     assert (later.status, later.fields["paid"].rung, later.fields["no"].status) == ("landed", "cached", "intact")
     assert repo.query(MONEY) == money(claims(range(18)))
     [(heal_ids,)] = repo.query("select distinct _heal_ids from acme.claims")
+    assert repo.build()["claims"].fields["paid"] == later.fields["paid"]  # also when no page has changed
     assert set(heal_ids) == {each.heal_id for each in held.healed.values()}
 
 
@@ -111,3 +112,26 @@ def test_two_layouts_mix_in_one_large_run_read_by_workers(repo, portal, monkeypa
             portal.routes[f"/p/{n}"] = claims_page(claims(range(n * 10, n * 10 + 10)), order(n), f"<!-- {order} -->")
         assert repo.build()["claims"].reason == ""
         assert repo.query(MONEY) == money(claims(range(2000)))
+
+
+def test_a_field_and_its_source_are_renamed_with_their_data_and_heals(repo, portal):
+    repo.source(heal={"approve": "proven"}).build()
+    portal.routes["/claims"] = claims_page(order=SWAPPED)
+    repo.build()
+    fields = dict(CLAIMS["fields"])
+    fields["settled"] = fields.pop("paid") | {"renamed_from": "paid"}
+    (repo.root / "sources" / "acme.yml").unlink()
+    report = repo.source("insurer", {"claims": CLAIMS | {"fields": fields}}, renamed_from="acme").build()["claims"]
+    assert (report.status, report.new, report.changed, report.fields["settled"].rung) == ("landed", 0, 0, "cached")
+    assert repo.query("select no, billed, settled from insurer.claims order by no") == money(claims())
+
+
+@pytest.mark.parametrize(
+    ("page", "status", "left"),
+    [(claims_page([]), "landed", 0), ("<p>No claims found.</p>", "landed", 0), ("<h1>Claims</h1>", "failed", 12)],
+)
+def test_a_real_empty_result_lands_and_a_broken_page_does_not(repo, portal, page, status, left):
+    repo.build()
+    portal.routes["/claims"] = page
+    assert repo.build()["claims"].status == status
+    assert repo.query("select count(*) from acme.claims where _gone_at is null") == [(left,)]
