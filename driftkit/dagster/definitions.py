@@ -23,16 +23,24 @@ def load_definitions(
 ) -> dg.Definitions:
     """Table `claims` of source `acme` is the asset `["acme", "claims"]`."""
     project = load_project(find_root(project_dir), vars)
+    if target and project.settings.on_workers(target):
+        from driftkit.dagster.workers import on_workers
+
+        return dg.Definitions.merge(_without_resources(project, target), on_workers(project, target, vars))
     # Dagster's default executor starts a process for each op, which imports everything again.
     return dg.Definitions.merge(definitions(project, target), dg.Definitions(executor=dg.in_process_executor))
 
 
 def definitions(project: Project, target: str | None, spec_of: SpecOf = asset_spec) -> dg.Definitions:
+    resources = {RESOURCE: builds_resource(project, target, None)}
+    return dg.Definitions.merge(_without_resources(project, target, spec_of), dg.Definitions(resources=resources))
+
+
+def _without_resources(project: Project, target: str | None, spec_of: SpecOf = asset_spec) -> dg.Definitions:
     return dg.Definitions(
         assets=[table_asset(table, spec_of(project, table)) for table in project.tables.values()],
         schedules=[*schedules(project), *alert_schedules(project, target), retention_schedule(project, target)],
         jobs=decision_jobs(project, target),
-        resources={RESOURCE: builds_resource(project, target, None)},
     )
 
 

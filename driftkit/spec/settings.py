@@ -9,6 +9,13 @@ from driftkit.spec.alerts import Alert
 from driftkit.spec.base import Duration, Model, Words
 
 
+class Workers(Model):
+    """Celery workers that build a target's tables. Start each with `driftkit worker`."""
+
+    broker: str = Field(min_length=1)
+    """The URL of the Redis that hands tables to the workers: `redis://host:6379/0`, or `rediss://` for TLS."""
+
+
 class Deployment(Model):
     """Where a warehouse lives. Its values are rendered only when it is opened, so they may use `env_var()`."""
 
@@ -16,6 +23,8 @@ class Deployment(Model):
     """The SQLAlchemy URL of the state database. Left out: SQLite in warehouse/."""
     storage: str | None = None
     """The folder or URL that holds the Parquet files. Left out: warehouse/."""
+    workers: Workers | None = None
+    """Build on workers, which needs PostgreSQL and S3. Left out: in the process that starts the build."""
 
 
 class Browser(Model):
@@ -70,3 +79,6 @@ class Settings(Model):
     """Where Dagster and alerts link to for `driftkit review serve`."""
     evidence: Evidence = Field(default_factory=Evidence)
     """How long the evidence of heals is kept."""
+
+    def on_workers(self, target: str | None) -> bool:
+        return target in self.targets and self.targets[target].workers is not None

@@ -117,8 +117,15 @@ _FREE_AT = sa.select(origins.c.free_at).where(origins.c.origin == sa.bindparam("
 
 
 def reserve(state: State, origin: str, interval: float) -> float:
+    """Negative if the turn began while it was being booked."""
     with state.write(durable=False) as connection:
         now, started = state.seconds(connection), time.monotonic()
         turn = max(now, connection.scalar(_FREE_AT, {"origin": origin}) or 0.0)
         upsert(connection, origins, [{"origin": origin, "free_at": turn + interval}])
-    return max(0.0, turn - now - (time.monotonic() - started))
+    return turn - now - (time.monotonic() - started)
+
+
+def pause(state: State, origin: str, seconds: float) -> None:
+    with state.write(durable=False) as connection:
+        until = max(state.seconds(connection) + seconds, connection.scalar(_FREE_AT, {"origin": origin}) or 0.0)
+        upsert(connection, origins, [{"origin": origin, "free_at": until}])

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -27,10 +28,9 @@ class Location:
 
 def locate(project: Project, target: str | None) -> Location:
     root = project.root.resolve()
-    home, state, storage = root / "warehouse", "", ""
+    home, state, storage = home_of(project, target), "", ""
     if target is not None:
-        state, storage = _rendered(project, target)
-        home = home / "targets" / (target if re.fullmatch(r"[a-z0-9_-]+", target) else digest(target))
+        state, storage = setting(project, target, "state"), setting(project, target, "storage")
     address: str | sa.URL = state
     if not state or state.startswith(SQLITE):
         path = root / state.removeprefix(SQLITE) if state else home / "state.sqlite"
@@ -43,19 +43,26 @@ def locate(project: Project, target: str | None) -> Location:
     return Location(home, address, Bucket(storage, home / "cache"), False)
 
 
-def _rendered(project: Project, target: str) -> tuple[str, str]:
+def home_of(project: Project, target: str | None) -> Path:
+    home = project.root.resolve() / "warehouse"
+    if target is None:
+        return home
+    return home / "targets" / (target if re.fullmatch(r"[a-z0-9_-]+", target) else digest(target))
+
+
+def setting(project: Project, target: str, key: str) -> str:
+    """A target's value for a dotted key, rendered. Empty if it is left out."""
     targets = project.settings.targets
     if target not in targets:
         hint = suggest(target, targets) if targets else "Add it under `targets` there."
         raise InvalidCall(f"driftkit.yml has no target {target}. {hint}")
-    values = {}
-    for key in ("state", "storage"):
-        template = getattr(targets[target], key)
-        try:
-            values[key] = str(render(template, os.environ, project.vars)) if template else ""
-        except BadTemplate as error:
-            raise InvalidCall(f"driftkit.yml: targets.{target}.{key}: {error}") from None
-        if template and not values[key]:
-            # Falling back to the local default would quietly start a second warehouse.
-            raise InvalidCall(f"driftkit.yml: targets.{target}.{key} comes out empty. Set the variable that it uses.")
-    return values["state"], values["storage"]
+    if not (template := attrgetter(key)(targets[target])):
+        return ""
+    try:
+        value = str(render(template, os.environ, project.vars))
+    except BadTemplate as error:
+        raise InvalidCall(f"driftkit.yml: targets.{target}.{key}: {error}") from None
+    if not value:
+        # Falling back to the local default would quietly start a second warehouse.
+        raise InvalidCall(f"driftkit.yml: targets.{target}.{key} comes out empty. Set the variable that it uses.")
+    return value

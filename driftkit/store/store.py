@@ -137,6 +137,10 @@ class Store(Log):
         """Book the origin's next turn among all workers, and give the seconds to wait for it."""
         return leases.reserve(self._state, origin, interval)
 
+    def pause(self, origin: str, seconds: float) -> None:
+        """Book no turn at the origin for this long, for any worker."""
+        leases.pause(self._state, origin, seconds)
+
     # What has landed
 
     def memory(self, table_id: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import selectors
+import threading
 from itertools import pairwise
 
 import pytest
@@ -75,21 +76,53 @@ def test_concurrency_is_held():
     assert most_in_a_second(sent) == 3
 
 
-@pytest.mark.parametrize("rate", [2, 50])
-def test_pacers_that_share_a_back_end_share_the_rate(rate, monkeypatch):
+@pytest.fixture
+def ledger(monkeypatch):
     class Ledger:
-        free = 0.0
+        free, told = 0.0, threading.Event()
 
         def reserve(self, origin, interval):
             start = max(self.free, now := LoopClock().monotonic())
             self.free = start + interval
             return start - now
 
+        def pause(self, origin, seconds):
+            self.free = max(self.free, seconds)
+            self.told.set()
+
     async def at_once(function, *arguments):
         return function(*arguments)
 
     monkeypatch.setattr(asyncio, "to_thread", at_once)
-    ledger = Ledger()
+    return Ledger()
+
+
+@pytest.mark.parametrize("rate", [2, 50])
+def test_pacers_that_share_a_back_end_share_the_rate(rate, ledger):
     sent = departures([Pacer("o", 1 / rate, 64, LoopClock(), ledger) for _ in range(3)], 2 * rate)
     assert min(b - a for a, b in pairwise(sent)) > 0.9 / rate
     assert most_in_a_second(sent) <= rate
+
+
+def test_a_pacer_that_wakes_late_does_not_send_in_anothers_turn(ledger):
+    class Drowsy(LoopClock):
+        naps = 0
+
+        async def sleep(self, seconds):
+            self.naps += 1
+            await super().sleep(seconds + 0.45 * (self.naps % 3 == 0))
+
+    sent = departures([Pacer("o", 0.5, 64, clock, ledger) for clock in (Drowsy(), LoopClock())], 10)
+    assert most_in_a_second(sent) <= 2
+
+
+def test_a_pause_holds_back_the_other_pacers(ledger):
+    first, second = (Pacer("o", 0.5, 1, LoopClock(), ledger) for _ in range(2))
+
+    def pause(time, sent):
+        if len(sent) == 1:
+            first.pause(30)
+            assert ledger.told.wait(10)
+
+    # At most the turn that was already booked is still used.
+    assert departures([first, second], 3, during=pause)[2] >= 30

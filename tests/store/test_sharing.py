@@ -66,7 +66,14 @@ def test_turns_at_an_origin_are_spaced_across_workers(house):
     with house.open() as other, ThreadPoolExecutor(4) as pool:
         turns = sorted(pool.map(turn, [house.store, other] * 4))
     assert [round(later - earlier, -2) for earlier, later in pairwise(turns)] == [1000] * 7
-    assert house.store.reserve("https://b.example", 1000) == 0
+    assert house.store.reserve("https://b.example", 1000) <= 0
+
+
+def test_a_pause_puts_off_the_next_turn_and_never_brings_it_forward(house):
+    with house.open() as other:
+        other.pause("https://a.example", 1000)
+        other.pause("https://a.example", 1)
+    assert 900 < house.store.reserve("https://a.example", 1) <= 1000
 
 
 def test_a_message_is_written_with_its_run_and_sent_once(house):

@@ -1,4 +1,4 @@
-"""Private PostgreSQL and S3 servers on loopback, as session fixtures. Each is skipped if its program isn't installed.
+"""Private PostgreSQL, S3 and Redis servers on loopback. Each is skipped if its program isn't installed.
 
 Use them from a conftest.py: `from support.servers import bucket, database, postgresql, s3`.
 """
@@ -48,8 +48,8 @@ def serving(command, folder, ready, stop=signal.SIGKILL, **options):
         process.wait()
 
 
-@pytest.fixture(scope="session")
-def postgresql():
+@contextmanager
+def postgresql_server():
     """The URL of a server, without a database."""
     # Debian keeps the server's programs off PATH.
     initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
@@ -81,6 +81,12 @@ def postgresql():
             yield url
 
 
+@pytest.fixture(scope="session")
+def postgresql():
+    with postgresql_server() as url:
+        yield url
+
+
 @pytest.fixture
 def database(postgresql):
     """The URL of an empty schema, which is far quicker to make than a database."""
@@ -92,8 +98,8 @@ def database(postgresql):
     return f"{postgresql}/postgres?options=-csearch_path%3D{name}"
 
 
-@pytest.fixture(scope="session")
-def s3():
+@contextmanager
+def s3_server():
     """The query string that reaches moto's S3 server, with a bucket `tests`. Its keys are in the environment."""
     if not all(map(importlib.util.find_spec, ("moto", "flask", "flask_cors"))):
         pytest.skip("no S3 server is installed (pip install 'moto[s3]' flask flask-cors)")
@@ -112,7 +118,27 @@ def s3():
             yield f"region=us-east-1&scheme=http&endpoint_override=127.0.0.1:{port}"
 
 
+@pytest.fixture(scope="session")
+def s3():
+    with s3_server() as query:
+        yield query
+
+
 @pytest.fixture
 def bucket(s3):
     """The URL of an empty prefix."""
     return f"s3://tests/{secrets.token_hex(6)}?{s3}"
+
+
+@contextmanager
+def redis_server():
+    """The URL of a server."""
+    if not shutil.which("redis-server"):
+        pytest.skip("Redis isn't installed (no redis-server on PATH)")
+    port = free_port()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(command, folder, lambda: socket.create_connection(("127.0.0.1", port)).close()),
+    ):
+        yield f"redis://127.0.0.1:{port}/0"

@@ -1,0 +1,80 @@
+"""The Celery end of a cluster: a worker that runs dagster-celery's task, and the look to see that there is one."""
+
+import logging
+import os
+import socket
+import time
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+from celery import Celery, bootsteps
+from dagster_celery.executor import CeleryExecutor
+from dagster_celery.make_app import make_app
+from dagster_celery.tasks import create_task
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+from driftkit.dagster.cluster import Cluster
+from driftkit.errors import RunFailed
+from driftkit.store.leases import LEASE_SECONDS
+
+PING_SECONDS = 10.0
+"""A worker answers from its main process, which builds nothing, so this is ample."""
+
+
+def executor_arguments(cluster: Cluster) -> dict[str, Any]:
+    return {"broker": cluster.broker, "backend": cluster.broker, "config_source": cluster.celery}
+
+
+def celery_app(cluster: Cluster) -> Celery:
+    return make_app(CeleryExecutor.for_cli(**executor_arguments(cluster)).app_args())
+
+
+def has_workers(cluster: Cluster) -> bool:
+    with celery_app(cluster) as app, app.connection() as connection:
+        try:
+            connection.ensure_connection(max_retries=1)
+            return bool(app.control.ping(timeout=PING_SECONDS, limit=1, connection=connection))
+        except (OperationalError, RedisError) as error:
+            raise RunFailed(f"{connection.as_uri()}: the workers' broker can't be used: {error}") from None
+
+
+class _StillWorking(bootsteps.StartStopStep):  # type: ignore[misc]
+    """Renews the claim on the worker's tables.
+
+    Over Redis, Celery hands a task out again at a fixed age, whether or not its worker lives. Without renewal, either
+    long crawls would run twice or a dead worker's tables would wait for hours.
+    """
+
+    requires = ("celery.worker.consumer.tasks:Tasks",)
+    _timer: Any = None
+
+    def start(self, consumer: Any) -> None:
+        self._timer = consumer.timer.call_repeatedly(LEASE_SECONDS / 4, self._renew, (consumer.task_consumer.channel,))
+
+    def stop(self, consumer: Any) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+    shutdown = stop
+
+    @staticmethod
+    def _renew(channel: Any) -> None:
+        if tags := list(channel.qos._delivered):
+            with suppress(RedisError), channel.conn_or_acquire() as client:
+                client.zadd(channel.unacked_index_key, dict.fromkeys(tags, time.time()), xx=True)
+
+
+def serve(cluster: Cluster, concurrency: int) -> int:
+    """Build tables until stopped, and give the exit code."""
+    app = celery_app(cluster)
+    create_task(app)
+    app.steps["consumer"].add(_StillWorking)
+    logging.getLogger("driftkit").setLevel(logging.INFO)
+    import_module("great_expectations")  # once, before the processes are forked
+    name = f"driftkit-{os.getpid()}@{socket.gethostname()}"
+    options = {"quiet": True, "without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+    worker = app.Worker(hostname=name, concurrency=concurrency, loglevel="WARNING", **options)
+    worker.start()
+    return int(worker.exitcode or 0)
