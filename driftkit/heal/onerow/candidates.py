@@ -114,7 +114,9 @@ class Sample:
         key = (page, box.node.mem_id, attribute)
         if key not in self._candidates:
             twins = (self._twin(page, box, other) for other in range(len(self.outlines)))
-            spots = (twin and Spot(at, (twin,), attribute) for at, twin in zip(self.outlines, twins, strict=True))
+            spots = (
+                Spot(at, (twin,), attribute) if twin else None for at, twin in zip(self.outlines, twins, strict=True)
+            )
             self._candidates[key] = self._pooled(Candidate(tuple(spots)))
         return self._candidates[key]
 

@@ -7,7 +7,7 @@ from typing import Literal
 from driftkit.heal.onerow.candidates import Candidate, Spot
 from driftkit.heal.onerow.clues import Clues
 from driftkit.heal.onerow.drift import drift_of, is_positional, label_change, label_digest, mark_of
-from driftkit.heal.onerow.features import known_likeness, label_match, likeness
+from driftkit.heal.onerow.features import Features, known_likeness, label_match, likeness
 from driftkit.heal.onerow.inquiry import Inquiry
 from driftkit.heal.onerow.model import Trace
 from driftkit.heal.onerow.references import HELD_THE_VALUE, SAME_NUMBERS
@@ -19,6 +19,7 @@ WHOLE_LIST = 0.97  # a list that is less like its past than this may have lost a
 CONTRADICTS = 0.9  # a label less like the declared one than this is another label
 TELLING_CHARACTERS = 4  # shorter values agree with a witness by chance too often
 REWORDED = 0.5  # a new label that fits this well may be the field's own, while something else took its old one
+FAR_SHORTER = 2.3  # a logarithm: a tenth of the usual length
 MOST_MATCHES = 10
 SWAP_PAGES = 2  # one page whose values changed places may be an edit; two are a pattern
 
@@ -49,6 +50,14 @@ def doubt_of(inquiry: Inquiry, name: str) -> Doubt | None:
             return Doubt("label", f"its match stands under “{around.label}”, not “{declared}”")
         return None
     return min((_against(inquiry, clues, incumbent, around, trace) for trace in question.traces), key=_gravity)
+
+
+def fitting_trace(inquiry: Inquiry, name: str) -> Trace | None:
+    """A remembered trace that still describes the selector's match, whatever its values."""
+    clues, incumbent = inquiry.clues[name], inquiry.incumbents[name]
+    around = Surroundings(inquiry.sample, incumbent.lead)
+    doubts = ((trace, _against(inquiry, clues, incumbent, around, trace)) for trace in inquiry.asked[name].traces)
+    return next((trace for trace, doubt in doubts if doubt is None or doubt.kind in ("values", "empty")), None)
 
 
 def _gravity(doubt: Doubt | None) -> int:
@@ -144,12 +153,18 @@ def is_contradicted(clues: Clues, candidate: Candidate) -> bool:
     return any(len(alike) > SWAP_PAGES and fmean(alike) < 0.5 for alike in (known, stated)) and clues.is_short
 
 
+def is_misshapen(features: Features) -> bool:
+    """Whether text is so unlike the field's that no name or place makes up for it: a unit or caption left behind."""
+    is_remnant = features.get("shorter", 0) > FAR_SHORTER and features.get("one item for several", 1) == 1
+    return is_remnant or (features.get("digits lost") == 1 and features.get("shorter", 0) > 0.3)
+
+
 def is_overturned(inquiry: Inquiry, name: str, rival: Candidate) -> bool:
     """Whether a selector whose markup and label are unchanged has to give way.
 
     Values change, and an old one often stays on the page as "was" or "previous balance". So it takes more than a rival
-    that shows the old values: the two must have changed places, the structured data must side with the
-    rival, or the selector must have lost part of a list.
+    that shows the old values: the two must have changed places, the structured data must side with the rival, or
+    the selector must have lost part of a list.
     """
     clues, incumbent = inquiry.clues[name], inquiry.incumbents[name]
     if clues.field.many:

@@ -19,7 +19,7 @@ def with_proof(
     swapped = any(found.get("value: another field's") for found in labelled)
 
     def may_be_proven(found: Features) -> bool:
-        if clues.field.many or found.get("label: the old") or swapped:
+        if clues.field.many or swapped or found.get("label: the old") or found.get("old selector"):
             return True
         # A neighbour may have had the same values all along, and "Previous balance" shows what the balance was.
         return not (labelled or found.get("label: a neighbour's") or found.get("label: qualified"))

@@ -9,7 +9,15 @@ from driftkit.extract import Format
 from driftkit.heal.model import Alternative
 from driftkit.heal.onerow.candidates import Candidate
 from driftkit.heal.onerow.choose import Answer, Decision, choose, same_value
-from driftkit.heal.onerow.doubt import Doubt, doubt_of, is_contradicted, is_overturned, is_vouched_for
+from driftkit.heal.onerow.doubt import (
+    Doubt,
+    doubt_of,
+    fitting_trace,
+    is_contradicted,
+    is_misshapen,
+    is_overturned,
+    is_vouched_for,
+)
 from driftkit.heal.onerow.drift import is_positional
 from driftkit.heal.onerow.explain import rung_of, signals
 from driftkit.heal.onerow.features import Features
@@ -22,8 +30,9 @@ from driftkit.heal.onerow.writing import GOOD_ENOUGH, selector_for
 from driftkit.heal.past import Past
 from driftkit.spec import Selector, Table
 
-HEAL_FROM = 0.7  # Below this probability a person is asked instead. Chosen on held-out folds; see the docs.
+HEAL_FROM = 0.7  # Below this probability a person is asked instead.
 ABSENT_BELOW = 0.3  # An optional field is merely absent if everything on the page together is less likely than this.
+NEVER_SEEN_FROM = 0.98  # An optional field that no run has seen, on a page that otherwise fits, is likely just absent.
 STANDS = 1.0  # A selector that matches by name, with these log-odds, isn't given up for a likelier rival...
 FALLS = -4.0  # ...and with no rival at all, it is given up only below these.
 MOST_ALTERNATIVES = 3
@@ -96,6 +105,8 @@ class _Hearing:
     def _may_win(self, name: str, candidate: Candidate) -> bool:
         """Values may all move on, but then it takes the field's own label to believe it."""
         features = self.features[name][candidate]
+        if is_misshapen(features) and not features.get("label: the old") and not features.get("known: near"):
+            return False
         is_named = features.get("label: the old") or features.get("old selector") or features.get("label: fits") == 1
         return bool(is_named) or not is_contradicted(self.inquiry.clues[name], candidate)
 
@@ -111,6 +122,8 @@ class _Hearing:
         by_name = not is_positional(clues.old) or (clues.trace is not None and clues.trace.mark is not None)
         if not clues.field.many and (is_vouched_for(clues, incumbent) or (by_name and own >= STANDS)):
             return self._intact(name)
+        if answer is None and is_misshapen(self.features[name].get(incumbent, {})) and own < STANDS:
+            return self._replaced(name, doubt, None)
         if answer is None and (own >= (FALLS if by_name else 0) or (by_name and own == -inf)):
             return self._intact(name)  # Text that doesn't fit the type is reported as that, with the text.
         return self._replaced(name, doubt, answer)
@@ -119,6 +132,8 @@ class _Hearing:
         """Whether an optional field that reads nothing has nothing to read."""
         clues = self.inquiry.clues[name]
         redesigned = any(doubt.kind in ("broken", "label") for doubt in self.doubts.values())
+        if clues.trace is None and not redesigned:
+            return answer is None or decision.confidence < NEVER_SEEN_FROM
         if answer:
             return not redesigned and not any(clues.read(answer.candidates[0]) or ())
         if redesigned and clues.trace:
@@ -129,10 +144,9 @@ class _Hearing:
 
     def _intact(self, name: str) -> Finding:
         selector, incumbent = self.inquiry.selectors[name], self.inquiry.incumbents.get(name)
-        traces = self.inquiry.asked[name].traces
-        trace = next(iter(traces), None)
-        if selector and incumbent and (name in self.doubts or len(traces) != 1):
-            trace = self._trace(name, incumbent, selector)
+        trace = next(iter(self.inquiry.asked[name].traces), None)
+        if selector and incumbent:
+            trace = fitting_trace(self.inquiry, name) or self._trace(name, incumbent, selector)
         return Finding(selector, old=selector, label=trace.label if trace else None, trace=trace)
 
     def _replaced(self, name: str, doubt: Doubt, answer: Answer | None) -> Finding:

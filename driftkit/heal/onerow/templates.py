@@ -23,5 +23,6 @@ def _markup(document: Document) -> set[tuple[str | None, ...]]:
     """Each kind of element, by its parent's tag, its own, and its first class."""
     nodes = document.root.css("body, body *")
     return {
-        (node.parent and node.parent.tag, node.tag, *(node.attrs.get("class") or "").split()[:1]) for node in nodes
+        (node.parent.tag if node.parent else None, node.tag, *(node.attrs.get("class") or "").split()[:1])
+        for node in nodes
     } or {()}
