@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from driftkit.document import Document
 from driftkit.gate.case import Case
 from driftkit.gate.history import Profile
 from driftkit.heal import Heal, Layout
@@ -109,7 +110,8 @@ class Witnesses:
 
 def identity(case: Case) -> tuple[str, ...]:
     """The columns by which a row is recognised on another day."""
-    return tuple(case.table.key or (("_url",) if case.table.rows is None else ()))
+    is_one_row = case.table.rows is None and not any(layout.rows for layout in case.layouts)
+    return tuple(case.table.key or (("_url",) if is_one_row else ()))
 
 
 class Batch:
@@ -124,6 +126,17 @@ class Batch:
         if len(self.layouts) == len(self.case.layouts) or "_layout" not in rows.schema.names:
             return rows
         return rows.filter(pc.is_in(rows["_layout"], pa.array([layout.id for layout in self.layouts])))
+
+    @cached_property
+    def pages(self) -> list[Document]:
+        """The sampled HTML pages that these layouts read."""
+        found = [each for each in self.case.documents if each.kind == "html"]
+        if self.rows is self.case.rows:
+            return found
+        urls = self.rows.filter(pc.is_in(self.rows["_url"], pa.array([each.url for each in found], pa.string())))[
+            "_url"
+        ]
+        return [each for each in found if each.url in urls.unique().to_pylist()]
 
     @cached_property
     def keys(self) -> tuple[str, ...]:

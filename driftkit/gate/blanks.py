@@ -51,7 +51,7 @@ def _still_shown(reading: Reading, values: set[str]) -> bool:
     # Without rows to look in, a badge's word may be a menu's, so only the same record's page counts.
     if not sought or (reading.case.table.rows is None and not len(reading.batch.witnesses)):
         return False
-    for document in (each for each in reading.case.documents if each.kind == "html"):
+    for document in reading.batch.pages:
         for layout in reading.batch.layouts:
             for record in document.select(layout.rows) if layout.rows else [document.root]:
                 shown = plain(text(record))

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import pyarrow.compute as pc
 
@@ -96,7 +95,7 @@ def several_matches(reading: Reading) -> float | None:
     selector = layouts[0].fields.get(reading.name) if layouts else None
     if case.table.rows or reading.field.many or not selector:
         return None
-    pages = islice((each for each in case.documents if each.kind == "html"), ONE_ROW_PAGES)
+    pages = reading.batch.pages[:ONE_ROW_PAGES]
     found = [len(set(values)) for page in pages if (values := page.values(selector))]
     return sum(number > 1 for number in found) / len(found) if found else None
 

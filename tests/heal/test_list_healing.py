@@ -139,6 +139,12 @@ def test_targets_with_only_a_description_are_found_and_held(design):
     assert all(heal.first for heal in first.heals) and len(first.heals) == 1 + len(LABELS)
 
 
+def test_a_rows_selector_that_now_also_matches_rows_of_details_is_narrowed():
+    days, rows = Days(claims_table(rows="tbody tr"), grid(claims())), claims(500)
+    result = days.run(two_rows_each(rows))
+    assert (result.unresolved, days.wrong_fields(result, rows)) == ({}, [])
+
+
 def test_a_page_with_one_record_heals():
     days = Days(None, grid(claims()))
     result = days.run(grid(claims(4, 1), name="results", classes=False))
@@ -247,3 +253,9 @@ def test_a_csv_file_heals_without_a_rows_target():
     table, before, after = FILES["csv"]
     days = Days(table.model_copy(update={"rows": None}), before(claims()), content_type="text/csv")
     assert days.wrong_fields(days.run(after(claims(10))), claims(10)) == []
+
+
+def test_a_csv_file_without_rows_or_key_lands_day_after_day():
+    table, before, _ = FILES["csv"]
+    days = Days(table.model_copy(update={"rows": None, "key": ()}), before(claims()), content_type="text/csv")
+    assert days.run(before(claims(10))).reason == ""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from driftkit.document import Document
+from driftkit.extract import Selectors, read
 from driftkit.heal.lists.brief import Brief
 from driftkit.heal.lists.doubts import Doubt, rows_doubt
 from driftkit.heal.lists.findings import Findings
@@ -33,7 +34,10 @@ def settle(documents: Sequence[Document], brief: Brief) -> Settled:
         doubt = None if ROWS in brief.pinned else rows_doubt(present.sheet, brief)
         is_read = present.is_plain or not _has_lost_fields(present)
         if ROWS in brief.pinned or (doubt is None and is_read):
-            return _settled(Finding(old), present)
+            settled = _settled(Finding(old), present)
+            if ROWS in brief.pinned or present.is_plain or _reads_only_records(settled, present):
+                return settled
+            doubt = Doubt(f"{old} also matches rows that are no records")
     search = Search(documents, brief, present, doubt)
     best, why = search.best()
     if present is not None:
@@ -56,6 +60,13 @@ def _settled(rows: Finding, solution: Solution) -> Settled:
     return Settled(rows, {name: Findings(solution).of(name) for name in solution.brief.fields}, solution.sheet)
 
 
+def _reads_only_records(settled: Settled, solution: Solution) -> bool:
+    """Reading leaves out a row of one wide cell only if at most one field finds something in it."""
+    document, rows = solution.sheet.pages[0]
+    fields = {name: finding.selector for name, finding in settled.fields.items()}
+    return read(document, solution.brief.table, Selectors(solution.sheet.selector, fields)).count <= len(rows)
+
+
 def _present(documents: Sequence[Document], brief: Brief) -> Solution | None:
     sheets = [sheet for selector in brief.selectors_of(ROWS) if (sheet := sheet_of(selector, documents, brief))]
     return Solution(brief, min(sheets, key=lambda sheet: rows_doubt(sheet, brief) is not None)) if sheets else None
@@ -63,4 +74,7 @@ def _present(documents: Sequence[Document], brief: Brief) -> Solution | None:
 
 def _has_lost_fields(solution: Solution) -> bool:
     doubted = sum(bool(each.doubt and each.doubt.grave) for each in solution.incumbents.values())
-    return doubted > 0 and 3 * solution.found <= 2 * len(solution.brief.fields)
+    has_details = any(
+        len(document.select(solution.sheet.selector)) > 1.5 * len(rows) for document, rows in solution.sheet.pages
+    )
+    return (doubted > 0 or has_details) and solution.found < len(solution.brief.fields) * (1 if has_details else 0.7)

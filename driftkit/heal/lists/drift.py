@@ -17,6 +17,7 @@ from driftkit.heal.words import label_key
 from driftkit.spec import Table
 
 SETTLED = 10  # values after which a column with few shapes is expected to keep to them
+PATCHY = 0.25  # more gaps than usual that a required field may have, if it has been known to have any
 FEW_SHAPES = 3
 
 
@@ -32,7 +33,7 @@ def fits(document: Document, table: Table, layout: Layout, read: PageText) -> bo
             if known.count and not table.fields[name].nullable:
                 return False
             absent = True
-        elif (known.filled == 1 and not table.fields[name].nullable and not all(values)) or _is_reshaped(values, known):
+        elif (not table.fields[name].nullable and _has_gaps(values, known)) or _is_reshaped(values, known):
             return False
     if document.kind != "html" and not absent:
         return True  # Selectors for data files name their keys, and the tree is never built for these pages.
@@ -65,6 +66,10 @@ def _unusual(rows: Sequence[Node], headed: bool) -> list[int]:
     else:
         sizes = [(row.html or "").count("<") for row in rows]
     return [sizes.index(size) for size in set(sizes) - {sizes[0]}]
+
+
+def _has_gaps(values: list[Any], known: Fingerprint) -> bool:
+    return not all(values) and (known.filled == 1 or sum(map(bool, values)) < (known.filled - PATCHY) * len(values))
 
 
 def _is_reshaped(values: list[Any], known: Fingerprint) -> bool:

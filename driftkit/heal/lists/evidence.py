@@ -22,10 +22,10 @@ LIKE_LABEL = 6.0  # times the similarity, from 0 to 1
 FAINT, CLEAR = 0.3, 0.65  # similarities below which a label says something else, and above which it doesn't
 UNLIKE_LABEL = -4.0  # a label that says something else, on a page where the other labels have stayed
 UNLIKE_FIGURES = -7.0  # the same over amounts or dates, whose values say too little to overrule it
+STILL_BARE = 1.5
 OTHERS_LABEL = -8.0  # the label of a column that stood beside the field before: a removed field's neighbour
 MIXED_LABELS = -8.0
 SAME_NAME = 3.5  # a class or attribute that only this column has; decoys inherit these, so it is less than a label
-CONTRADICTED = -1.0  # the weight of a label at which names in the markup stop counting
 LIKE_NAME = 3.0
 WITNESSED = 10.0  # outweighs a label, which is only a claim about the values
 PROOF = 0.95  # the agreement with witnesses that outranks labels and distributions
@@ -133,7 +133,7 @@ class Evidence:
         if spec.type in ("string", "url") and column.flat:
             match.meaning += self._text_signals(match, known)
         # Markup is often left as it was when a column is put to another use. What people read is kept true.
-        if sum(signal.weight for signal in match.labelled) > CONTRADICTED:
+        if sum(signal.weight for signal in match.labelled) >= 0:
             match.structure += self._name_signals(name, spec, known, column)
         match.structure += self._structure_signals(spec, known, column)
         if not known.count and column.flat:
@@ -160,6 +160,8 @@ class Evidence:
         if found.mixed and not self.brief.print_of(name).mixed:
             yield Signal(MIXED_LABELS, "its values stand under different labels")
         if label is None:
+            if self.brief.print_of(name).count and not olds and self._kept > CLEAR and self.sheet.fingerprint.labels:
+                yield Signal(STILL_BARE, "it has no label, as before, among values that have theirs")
             return
         # A link or an image is in whichever column suits the design.
         share = 0.4 if found.attribute else 1.0

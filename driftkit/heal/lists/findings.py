@@ -14,6 +14,7 @@ from driftkit.heal.words import label_key
 from driftkit.spec import Selector
 
 USURPED = 1.2  # by which a new column's values must fit better to cast doubt on a label
+SYNONYM = 3.0  # the weight from which a label means what the field's does
 UNLIKELY = 0.001  # the chance below which an optional field isn't just absent from every row
 MOST_ALTERNATIVES = 4
 MOST_CONFIDENT = 0.99
@@ -85,12 +86,14 @@ class Findings:
                 self.solution.options[n][c].column.holds(other.column) for n, c in claims.items() if c is not None
             )
         ]
+        was_bare = bool(match.column.fingerprint.label and self.brief.prints_of(match.name))
+        was_bare &= not self.brief.labels_of(match.name)
         own = likeness(claims[match.name])
         for claim in sorted(fresh, key=likeness, reverse=True):
             other = self.solution.options[match.name][claim]
-            # Under a label that means the same, it only has to fit about as well.
-            is_synonym = sum(signal.weight for signal in other.labelled) >= SAME_LABEL / 2
-            if likeness(claim) > max(own + (-USURPED / 2 if is_synonym else USURPED), 0.0):
+            # Under a label that means the same, or against a label that is new too, it need only fit about as well.
+            is_synonym = sum(signal.weight for signal in other.labelled) >= SYNONYM
+            if likeness(claim) > max(own + (-USURPED / 2 if is_synonym or was_bare else USURPED), 0.0):
                 return other
         return None
 

@@ -225,9 +225,11 @@ def _lead_in(before: Node) -> Lead | None:
 def _own_lead(node: Node) -> Lead | None:
     """A label inside the element, as in `<p><b>Paid:</b> 5.00</p>`."""
     first = next((at for at in node.iter(include_text=True) if (at.text() or "").strip()), None)
-    if first is None or not first.is_element_node or not node.text(deep=False).strip():
+    if first is None or not first.is_element_node:
         return None
-    return _lead_in(first)
+    lead = _lead_in(first)
+    wraps_a_pair = lead is not None and lead.marked and len(children(node)) == 2
+    return lead if wraps_a_pair or node.text(deep=False).strip() else None
 
 
 def leading_label(words: str) -> str | None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from driftkit.document import Document, lineage
+from driftkit.extract import Selectors, read
 from driftkit.heal.lists.brief import Brief
 from driftkit.heal.lists.doubts import Doubt
 from driftkit.heal.lists.findings import confidence_of
@@ -32,7 +33,9 @@ class Search:
         self, documents: Sequence[Document], brief: Brief, present: Solution | None, doubt: Doubt | None
     ) -> None:
         self.documents, self.brief, self.present = documents, brief, present
-        self.present_ids = {row.mem_id for row in present.sheet.pages[0][1]} if present else set()
+        # A selector that also matches rows of details can't reach them as parts of a record.
+        matched = read(documents[0], brief.table, Selectors(present.sheet.selector, {})).rows if present else ()
+        self.present_ids = {row.mem_id for row in matched}
         self.bonus = PRESENT * (-1 if doubt and doubt.grave else 1)
         self.groups = groups_on(documents[0])
         self.solutions: dict[Group, Solution | None] = {}
@@ -62,6 +65,7 @@ class Search:
             return None, ""
         if self.present and solution is not self.present and self._holds_fields(self.present):
             is_twin = are_alike(top.build, build_of(self.present.sheet.rows[0]))
+            is_twin &= top.ids != {row.mem_id for row in self.present.sheet.pages[0][1]}
             if not is_twin and self._quality(self.present) + self.bonus > self._quality(solution):
                 return self.present, ""
         rivals = [fitting[g] for g in fitting if not (g.touches(top) or _are_twins(g, top))]
