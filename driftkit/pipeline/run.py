@@ -50,6 +50,7 @@ class TableRun:
                 raise RunFailed(str(problems[0]))
             with ExitStack() as held:
                 await self._shop.waiting(held.enter_context, self._store.lease(self._table.id))
+                self._started = self._shop.now()  # after any run that it had to wait for
                 return await self._run(held)
         except (DriftkitError, OSError) as error:
             return await self.end("failed", str(error))
