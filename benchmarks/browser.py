@@ -176,7 +176,11 @@ def compare(options):
 
     def weigh(page):
         if page % max(1, options.pages // 10) == 0:
-            memory.append(round(megabytes([child.pid for child in psutil.Process().children(recursive=True)])))
+            sides = {True: [], False: []}
+            for child in psutil.Process().children(recursive=True):
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    sides["python" in child.name()].append(child.pid)
+            memory.append(f"{megabytes(sides[False]):.0f}+{megabytes(sides[True]):.0f}")
 
     # Orphaned browser processes are then ours to wait for, so their CPU time is counted.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -184,7 +188,7 @@ def compare(options):
     server.on_page = weigh
     threading.Thread(target=server.serve_forever, daemon=True).start()
     expected = [row for page in range(1, options.pages + 1) for row in rows_of(page)]
-    print(f"{'':18} {'wall s':>7} {'CPU s':>7} {'pages/s':>8} {'load':>5}  MB (PSS, all processes) after each tenth")
+    print(f"{'':18} {'wall s':>7} {'CPU s':>7} {'pages/s':>8} {'load':>5}  MB (PSS) of browser+Python at each tenth")
     for tool in ("driftkit", *(PEERS if options.peers else ())):
         memory = []
         with tempfile.TemporaryDirectory() as folder:

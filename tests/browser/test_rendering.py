@@ -57,6 +57,9 @@ def virtual(count, row="'row ' + n", scroller="box", draw="draw"):
 LATE = {
     "timer": scripted("setTimeout(() => add('done'), 600)"),
     "slow_fetch": scripted("fetch('/slow').then(r => r.text()).then(() => fetch('/slow?2')).then(() => add('done'))"),
+    "asked_again": scripted(
+        "(async () => { for (const n of [1, 2, 3]) await (await fetch('/slow?again')).text(); add('done') })()"
+    ),
     "module": scripted("onload = () => import('/late.js').then(m => add(m.default))"),
     "frames": scripted(
         "let n = 0; requestAnimationFrame(function f() { ++n < 2 ? requestAnimationFrame(f) : add('done') })"
@@ -165,6 +168,7 @@ def read(site, read_pages):
                 ),
                 "virtual": virtual(150),
                 "alike": virtual(60, row="'row ' + Math.floor(n / 9)"),
+                "spaced": virtual(35).replace("height:700px'></ul>", "height:0'></ul><div style='height:700px'></div>"),
                 "windowed": virtual(200, scroller="window"),
                 "debounced": virtual(70, draw="() => { clearTimeout(timer); timer = setTimeout(draw, 120) }"),
                 "shuffled": virtual(100, row="Math.random()"),
@@ -255,7 +259,8 @@ def test_a_challenge_stops_the_run_and_its_scripts_never_run(read, site):
 
 
 @pytest.mark.parametrize(
-    ("name", "count", "run"), [("virtual", 150, 1), ("alike", 60, 9), ("windowed", 200, 1), ("debounced", 70, 1)]
+    ("name", "count", "run"),
+    [("virtual", 150, 1), ("alike", 60, 9), ("spaced", 35, 1), ("windowed", 200, 1), ("debounced", 70, 1)],
 )
 def test_a_virtual_list_is_read_whole_and_in_order(read, name, count, run):
     assert read[name].rows == [f"row {n // run}" for n in range(count)]

@@ -2,6 +2,7 @@
 
 import base64
 import re
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -13,6 +14,7 @@ from driftkit.fetch.client import Reply
 # The body arrives whole and decompressed, and Chromium has no use for other ways to reach the site.
 _DROPPED = frozenset({"content-encoding", "content-length", "transfer-encoding", "connection", "alt-svc", "nel"})
 _HTML = ("text/html", "application/xhtml+xml", "")
+_CACHE_BUSTER = re.compile(r"(?<=[?&]_=)\d+|\b0\.\d{10,}|\b(\d{13})\b")
 _JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]")
 
 
@@ -32,6 +34,11 @@ class Asked:
     @property
     def is_data(self) -> bool:
         return self.kind in ("XHR", "Fetch")
+
+    @property
+    def signature(self) -> tuple[str, bytes | None]:
+        """The same for requests that differ only in what defeats caches."""
+        return _CACHE_BUSTER.sub(_unless_cursor, self.url), self.body
 
     @property
     def text(self) -> str:
@@ -103,3 +110,8 @@ def html_type(page: Page) -> str:
     except UnicodeDecodeError:
         return content_type
     return f"{content_type}; charset=utf-8"
+
+
+def _unless_cursor(match: re.Match[str]) -> str:
+    """Thirteen digits defeat caches if they are the time now, and may be a cursor otherwise."""
+    return match[0] if match[1] and abs(int(match[1]) / 1000 - time.time()) > 5 else ""

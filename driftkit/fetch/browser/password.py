@@ -21,7 +21,9 @@ class LoginWatch:
             (self._passwords if is_password else self._typed).append(value)
 
     def submitted(self) -> None:
+        """Some pages send the password again with the second factor, once it has been accepted."""
         self._submitted = True
+        self._spent.clear()
 
     def is_login(self, asked: Asked) -> bool:
         """A form that is sent, the first POST after Enter, or one with the password. Raises if it would leak."""

@@ -44,9 +44,10 @@ class Rendering:
                 return None
             count, began = activity.count, time.monotonic()
             try:
-                frames = window.page.frames
-                moving = [await window.call("isMoving", self._rows, frame=frame) for frame in frames]
-                if not any(moving) and activity.count == count and activity.is_idle and frames == window.page.frames:
+                frames, is_polling = window.page.frames, self._visit.is_polling
+                moving = [await window.call("isMoving", self._rows, is_polling, frame=frame) for frame in frames]
+                is_same = (count, frames, is_polling) == (activity.count, window.page.frames, self._visit.is_polling)
+                if is_same and activity.is_idle and not any(moving):
                     return self._visit.check(finished=True)
             except PageChanged:
                 pass

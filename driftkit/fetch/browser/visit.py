@@ -1,7 +1,6 @@
 """What one use of a tab asked for, and what came of it: the page, files, captured responses, refusals and failures."""
 
 import re
-import time
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -27,8 +26,7 @@ MAX_REQUESTS = 5000
 # The list is for people to read.
 MAX_BLOCKED = 200
 # Frameworks do ask for the same thing twice while starting up.
-POLL_REPEATS = 3
-_CACHE_BUSTER = re.compile(r"(?<=[?&]_=)\d+|\b0\.\d{10,}|\b(\d{13})\b")
+ANSWERS_BEFORE_POLL = 2
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,7 @@ class Visit:
         """Whether any that it made was answered."""
         self.answers = 0
         """The documents and data that arrived since the last step began."""
+        self.is_polling = False
         self._relay, self._client = relay, relay.client
         self._source, self._blocked, self._login = source, blocked, login
         self._encoding = table.encoding if table else source.encoding
@@ -62,7 +61,7 @@ class Visit:
         self._override: Request | None = None
         self._hops = 0
         self._acting = False
-        self._asked: Counter[tuple[str, bytes | None]] = Counter()
+        self._answered: Counter[tuple[str, bytes | None]] = Counter()
         self._polling: set[str] = set()
         self._failures: dict[str, Exception] = {}
 
@@ -77,7 +76,8 @@ class Visit:
 
     def begin_step(self) -> None:
         self._acting, self.file, self.answers, self._hops = True, None, 0, 0
-        self._asked.clear()
+        self._answered.clear()
+        self.is_polling = False
         self._failures.clear()
 
     def check(self, *, finished: bool) -> None:
@@ -95,13 +95,12 @@ class Visit:
             self._blocked.add(name if method == "GET" else f"{method} {name}")
 
     def is_poll(self, asked: Asked) -> bool:
-        """Count a request, and say whether the page just keeps repeating it. It is then no reason to wait."""
-        key = (_CACHE_BUSTER.sub(_unless_cursor, asked.url), asked.body)
-        self._asked[key] += 1
-        return asked.is_data and not asked.redirected and self._asked[key] >= POLL_REPEATS
+        """Whether the page just keeps repeating a request, which is then no reason to wait."""
+        return asked.is_data and not asked.redirected and self._answered[asked.signature] >= ANSWERS_BEFORE_POLL
 
     async def answer_poll(self, asked: Asked) -> Answer | None:
         """One at a time, so that a page that polls faster than the rate limit builds no queue."""
+        self.is_polling = True
         if (name := shown(asked.url)) in self._polling:
             return None
         self._polling.add(name)
@@ -112,7 +111,7 @@ class Visit:
 
     async def answer(self, asked: Asked) -> Answer | None:
         """None refuses the request."""
-        key = "" if asked.is_page else asked.url
+        key, signature = "" if asked.is_page else asked.url, asked.signature
         try:
             answer = await (self._page(asked) if asked.is_page else self._part(asked))
         except OutOfScope as refusal:
@@ -124,6 +123,8 @@ class Visit:
                 self._failures.setdefault(key, failure)
         else:
             return answer
+        finally:
+            self._answered[signature] += 1
         return None
 
     def _refused(self, asked: Asked, refusal: OutOfScope) -> None:
@@ -174,7 +175,7 @@ class Visit:
     async def _part(self, asked: Asked) -> Answer | None:
         if asked.method == "OPTIONS" and "access-control-request-method" in asked.headers:
             return preflight(asked)
-        if len(self._asked) > MAX_REQUESTS:
+        if len(self._answered) > MAX_REQUESTS:
             raise LimitExceeded(f"{self._opened.url} makes more than {MAX_REQUESTS:,} requests, which is the limit.")
         if asked.kind in _REFUSED or asked.headers.get("accept") == "text/event-stream":
             self.list_blocked(asked.url, asked.method)
@@ -235,8 +236,3 @@ def _is_worker(asked: Asked) -> bool:
     return (
         asked.kind == "Other" and "image/" not in asked.headers.get("accept", "") and "sec-purpose" not in asked.headers
     )
-
-
-def _unless_cursor(match: re.Match[str]) -> str:
-    """Thirteen digits defeat caches if they are the time now, and may be a cursor otherwise."""
-    return match[0] if match[1] and abs(int(match[1]) / 1000 - time.time()) > 5 else ""

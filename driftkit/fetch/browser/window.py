@@ -15,8 +15,8 @@ from driftkit.fetch.errors import FetchFailed
 if TYPE_CHECKING:
     from playwright.async_api import BrowserContext, CDPSession, Frame, Page
 
-# A tab's process, and Playwright's record of it, grow a little with each page.
-MAX_LOADS = 100
+# A tab's process, and Playwright's record of it, grow with each page.
+MAX_LOADS = 25
 # The page's own waits end well within this, so a call that takes longer is stuck behind one of its scripts.
 STUCK_SECONDS = 120
 

@@ -8,15 +8,13 @@ const PATIENCE_MS = 15000;
 const CHURN_MS = 500;
 // After this long the engine gets its turn, to look at the network and its own limit.
 const TURN_MS = 1000;
-// Frameworks render in slices, by posting messages to themselves. Between two, the queue can be empty for a moment.
-const SLICE_MS = 40;
 const LOADING = /^\W*(loading|please wait|fetching|searching|processing|generating|wird geladen|lädt|chargement|cargando|carregando|caricamento|laden)\b.{0,30}$/i;
 
 const startTimer = setTimeout.bind(window), requestFrame = requestAnimationFrame.bind(window);
 const postTask = scheduler.postTask.bind(scheduler), now = performance.now.bind(performance);
 const sleep = ms => new Promise(done => startTimer(done, ms));
 const timers = new Map(), timesFired = new Map(), shadowRoots = [];
-let changes = 0, peak = 0, waited = 0, usesFrames = false, worksOffThread = false, postedAt = -Infinity;
+let changes = 0, peak = 0, waited = 0, usesFrames = false, worksOffThread = false, messages = 0;
 
 /** Call `before` ahead of each call of a method. */
 function spy(owner, name, before) {
@@ -43,9 +41,19 @@ for (const name of ['setTimeout', 'setInterval']) {
 for (const name of ['clearTimeout', 'clearInterval']) spy(window, name, id => timers.delete(id));
 spy(window, 'requestAnimationFrame', () => usesFrames = true);
 for (const kind of [IntersectionObserver, ResizeObserver]) spy(kind.prototype, 'observe', () => usesFrames = true);
-spy(MessagePort.prototype, 'postMessage', () => postedAt = now());
 spy(Worker.prototype, 'postMessage', () => worksOffThread = true);
 spy(IDBFactory.prototype, 'open', () => worksOffThread = true);
+
+// Frameworks render in slices, by posting messages to themselves. One that is on its way is in no queue yet.
+const otherPort = new WeakMap();
+window.MessageChannel = class extends MessageChannel {
+  constructor() {
+    super();
+    otherPort.set(this.port1, this.port2).set(this.port2, this.port1);
+    for (const port of [this.port1, this.port2]) port.addEventListener('message', () => messages = Math.max(0, messages - 1));
+  }
+};
+spy(MessagePort.prototype, 'postMessage', function () { if (otherPort.get(this)?.onmessage) messages++; });
 
 const observer = new MutationObserver(() => changes++), attachShadow = Element.prototype.attachShadow;
 const WATCHED = {subtree: true, childList: true, characterData: true};
@@ -94,20 +102,20 @@ function lacks(rows) {
   }
 }
 
-function hasWorkAhead(rows) {
+function hasWorkAhead(rows, isPolling) {
   const left = PATIENCE_MS - waited, pending = [...timers.values()].filter(timer => timer.due - now() < left);
   if (pending.some(timer => isShort(timer) && !isRoutine(timer))) return true;
   if (left <= 0) return false;
-  if (now() - postedAt < SLICE_MS) return true;
+  if (messages > 0) return true;
   const refresh = /^\s*(\d+)\s*[;,]\s*\S/.exec(document.querySelector('meta[http-equiv=refresh i]')?.content);
   if (refresh && refresh[1] * 1000 < PATIENCE_MS && waited < refresh[1] * 1000 + SHORT_TIMER_MS) return true;
-  if ((pending.length || worksOffThread) && showsLoading()) return true;
-  const isWorking = worksOffThread && waited < SHORT_TIMER_MS;
+  if ((pending.length || worksOffThread || isPolling) && showsLoading()) return true;
+  const isWorking = isPolling || worksOffThread && waited < SHORT_TIMER_MS;
   return (isWorking || pending.some(timer => !timer.repeats && !isRoutine(timer))) && lacks(rows);
 }
 
 /** Wait for the scripts to rest, and say whether they still haven't. `rows` selects what the page should come to show. */
-driftkit.isMoving = async rows => {
+driftkit.isMoving = async (rows, isPolling) => {
   if (!matchMedia('(scripting: enabled)').matches) return false;
   observer.observe(document, WATCHED);
   const began = now();
@@ -120,7 +128,7 @@ driftkit.isMoving = async rows => {
       timesFired.clear();
     }
     if (changes !== before && now() - grewAt < CHURN_MS) continue;
-    if (!hasWorkAhead(rows)) return false;
+    if (!hasWorkAhead(rows, isPolling)) return false;
     const slept = now();
     await sleep(waited < SHORT_TIMER_MS ? 10 : 50);
     waited += now() - slept;

@@ -5,6 +5,8 @@
 
 // Less empty space than this is a margin, not a missing row.
 const MIN_GAP = 24;
+// Fewer lines than this that all change are a status display, not a list.
+const MIN_ROWS = 5;
 // Overlap is sought this often, with a shorter step each time, before the grid is given up.
 const MAX_MISSES = 4;
 /** The rows of each virtual list, by the element that holds them. */
@@ -61,7 +63,8 @@ function findGaps(element, scroller, gaps) {
     let covered = own.top;
     for (const {top, bottom} of [...rowsIn(element, scroller), {top: own.bottom, bottom: own.bottom}]) {
       const unseen = Math.max(top - Math.max(covered, view.bottom), Math.min(top, view.top) - covered);
-      if (unseen >= MIN_GAP && covered > own.top || unseen >= scroller.clientHeight) {
+      const isBlank = covered === own.top && scroller === document.scrollingElement;  // as page decoration often is
+      if (unseen >= (isBlank ? scroller.clientHeight : MIN_GAP)) {
         gaps.set(scroller, Math.max(gaps.get(scroller) ?? 0, own.bottom));
       }
       covered = Math.max(covered, bottom);
@@ -105,6 +108,10 @@ async function* virtualLists(scroller, end) {
     const hasMoved = later.at(-1).bottom > rows.at(-1).bottom + 1 && later.at(-1).text !== rows.at(-1).text;
     // A list that only grew, and made the page longer, is paging by scroll, which the table has to ask for.
     if (hasMoved && (later[0].text !== rows[0].text || scroller.scrollHeight <= height + MIN_GAP)) found.push({path, rows: []});
+  }
+  const text = textOf(scroller), isGone = ({rows}) => rows.length >= MIN_ROWS && !rows.some(row => text.includes(row.text));
+  if (!found.length && scroller !== document.scrollingElement && [...before.values()].some(isGone)) {
+    throw new GridError("its rows leave when it is scrolled, and those that follow can't be found");
   }
   yield await moveTo(scroller, 0);
   return found;
