@@ -14,9 +14,9 @@ from driftkit.document import (
     cells_of,
     children,
     collapse,
-    header_of,
     label_of,
     lineage,
+    table_of,
 )
 from driftkit.document import json_data as json
 from driftkit.document.html import HtmlDocument
@@ -82,9 +82,13 @@ class _Redactor(Writer):
         self._in_record = {node.mem_id for record in records for node in record}
         counts = Counter(term for record in records for term in {_term(node.text_content or "") for node in record})
         self._repeated = {term for term, count in counts.items() if count > max(1, LABEL_SHARE * len(records))}
-        self._headers = _inside([*_headers(document.root), *(at for each in controls for at in document.select(each))])
+        grids = [_top_of(table) for table in document.root.css(_GRIDS)]
+        self._headed = {grid.table.mem_id for grid in grids if any(grid.headers)}
+        self._headers = _inside(
+            [*_headers(document.root, grids), *(at for each in controls for at in document.select(each))]
+        )
         self._headers |= {node.mem_id for node in _total_words(rows)}
-        self._terms = _inside([*_terms(document.root), *(() if rows else self._like_labels(document.root))])
+        self._terms = _inside([*_terms(document.root, grids), *(() if rows else self._like_labels(document.root))])
         self._texts = {
             node.mem_id: self._redact(node, tag)
             for event, node, tag in self.walk(document.root)
@@ -104,7 +108,7 @@ class _Redactor(Writer):
         if readers := self._readers.get(node.mem_id):
             return self._policy.value(text, readers)
         if "json" in (parent.attributes.get("type") or "") and len(text) < MAX_SCRIPT:
-            with suppress(RunFailed):
+            with suppress(RunFailed, RecursionError):
                 return json_text(json.load(text, ""), self._policy, self._stated)
         return mask(text[:LONGEST_MASK])
 
@@ -170,7 +174,7 @@ class _Redactor(Writer):
             return True
         marked = node.mem_id in self._terms and len(text.strip()) <= MAX_LABEL_LENGTH
         with_colon = text.rstrip().endswith((":", "：")) and _is_term(text)
-        known = self._policy.is_label(text) and not _is_whole_value(node)
+        known = self._policy.is_label(text) and not _is_whole_value(node, self._headed)
         if in_record:
             signs = (known, marked or with_colon, _term(text) in self._repeated)
             return sum(signs) >= 2
@@ -202,12 +206,12 @@ def _is_term(text: str) -> bool:
     return len(text.split()) <= _LONGEST_TERM and not any(map(str.isdigit, text))
 
 
-def _is_whole_value(node: Node) -> bool:
+def _is_whole_value(node: Node, headed: set[int]) -> bool:
     """Whether a text is all that stands under a header or term, as the status "Paid" does beside the column."""
     holder = next((at for at in lineage(node) if at.tag in ("dd", "td")), None)
     if holder is None or collapse(holder.text()) != collapse(node.text_content or ""):
         return False
-    return holder.tag == "dd" or header_of(holder) is not None
+    return holder.tag == "dd" or (table_of(holder) or holder).mem_id in headed
 
 
 def _total_words(rows: list[Node]) -> Iterator[Node]:
@@ -228,23 +232,21 @@ def _top_of(table: Node) -> Grid:
     return Grid(table, through=rows[MAX_ROWS] if len(rows) > MAX_ROWS else None)
 
 
-def _headers(root: Node) -> Iterator[Node]:
+def _headers(root: Node, grids: list[Grid]) -> Iterator[Node]:
     yield from root.css("[role=columnheader]")
-    for table in root.css(_GRIDS):
+    for grid in grids:
         # A single cell across the table is a title, which is a heading and no header.
-        yield from (
-            row for row in _top_of(table).header_rows if len(cells_of(row)) > 1 or row.css_first("[colspan]") is None
-        )
+        yield from (row for row in grid.header_rows if len(cells_of(row)) > 1 or row.css_first("[colspan]") is None)
 
 
-def _terms(root: Node) -> Iterator[Node]:
+def _terms(root: Node, grids: list[Grid]) -> Iterator[Node]:
     """Elements that name the value beside them. What stands beside a tick box is itself a value."""
     ticks = root.css("input[type=checkbox],input[type=radio]")
     ids, around = {tick.id for tick in ticks if tick.id}, {at.mem_id for tick in ticks for at in lineage(tick)}
     for node in root.css(_TERMS):
         if node.tag != "label" or not (node.mem_id in around or node.attributes.get("for") in ids):
             yield node
-    for table in root.css(_GRIDS):
+    for grid in grids:
         # Under column headers, a row's header is the name of a record.
-        if not any((grid := _top_of(table)).headers):
+        if not any(grid.headers):
             yield from (cell for row in grid.rows for cell in cells_of(row) if cell.tag == "th")

@@ -18,7 +18,7 @@ from driftkit.evidence.masks import mask, words_of
 from driftkit.evidence.policy import MAX_ROWS
 from driftkit.evidence.redact import Redactor
 from driftkit.extract import Format, Selectors, convert, read
-from driftkit.heal import Alternative, Heal, Layout
+from driftkit.heal import ROWS, Alternative, Heal, Layout
 from driftkit.heal.model import digest
 from driftkit.pipeline.assess import Assessment
 from driftkit.pipeline.batches import Batcher
@@ -64,7 +64,9 @@ class _Keeper:
         self._snapshots: dict[Document, Snapshot | None] = {}
         self._notes: dict[str, None] = {}
         judged = outcome.verdict.assertions
-        self._doubted = [name for name in self._table.fields if any(a.passed is False for a in judged.get(name, ()))]
+        self._doubted = [
+            name for name in (ROWS, *self._table.fields) if any(each.passed is False for each in judged.get(name, ()))
+        ]
 
     def keep(self, report: RunReport, now: datetime) -> None:
         kept = self._archive.layouts(self._table.id)
@@ -119,9 +121,10 @@ class _Keeper:
             for name in self._known.column_names:
                 if name in self._table.fields and self._table.fields[name].sensitive:
                     secrets += [cell(each) for value in self._known[name].to_pylist() for each in _items(value)]
+        proposed = tuple(self._reader.heals.values())
         sensitive_urls = has_sensitive_urls(self._project, self._table)
         return Redactor(
-            self._table, self._archive.key(), outcome.heals, outcome.unresolved, self._doubted, secrets, sensitive_urls
+            self._table, self._archive.key(), proposed, outcome.unresolved, self._doubted, secrets, sensitive_urls
         )
 
     def _redacted(self, samples: Sequence[tuple[Document, Layout]]) -> list[Snapshot]:
@@ -187,6 +190,10 @@ class _Keeper:
             declared = table.fields.get(target, table.rows)
             remembered = (layout.selector(target) for layout in self._reader.memory.targets.layouts)
             offered = shown[page][1].alternatives.get(target, ()) if page is not None else ()
+            refused = (each for each in self._reader.heals.values() if each.target == target)
+            offered += tuple(
+                Alternative(selector=each.new, label=each.label, score=each.confidence) for each in refused
+            )
             others = tuple(_as_shown(each, words) for each in (heal.alternatives if heal else offered))
             redacted = {"alternatives": others, "runner_up": next(iter(others), None)}
             yield Exhibit(

@@ -20,7 +20,7 @@ REDESIGNS = {
 
 @pytest.mark.parametrize("portal", REDESIGNS)
 def test_no_canary_reaches_the_project_and_no_sensitive_value_leaves_the_data(portal, tmp_path, found_in):
-    said = []
+    said, doctors = [], set()
     with Bench(seed=1) as bench:
         site = bench[portal]
         bench.write_project(tmp_path, [portal])
@@ -30,6 +30,7 @@ def test_no_canary_reaches_the_project_and_no_sensitive_value_leaves_the_data(po
         for name in REDESIGNS[portal]:
             approved = dict(site.designs)
             site.advance()
+            doctors |= {record.get("doctor") for record in (*site.earlier, *site.world.listed)}
             for table in site.portal.tables:
                 with suppress(DoesNotApply):
                     site.redesign(name, table=table)
@@ -46,10 +47,11 @@ def test_no_canary_reaches_the_project_and_no_sensitive_value_leaves_the_data(po
     with Store.open(project) as store:
         heal_ids = [heal.event.heal_id for heal in store.heals()]
         verdicts = [replay(project, store, heal_id).verdict for heal_id in heal_ids[::4]]
-        values = {
-            (spec.sensitive, str(value))
+        sensitive = {
+            value
             for table in project.tables.values()
             for name, spec in table.fields.items()
+            if spec.sensitive
             for value in store.current(table, [name])[name].drop_null().to_pylist()
         }
     said += [command("heals", "show", each, "--diff", "--project-dir", tmp_path).text for each in heal_ids[::4]]
@@ -58,7 +60,6 @@ def test_no_canary_reaches_the_project_and_no_sensitive_value_leaves_the_data(po
     assert "same" in verdicts
     assert found_in(tmp_path, CANARIES.values()) == set()
     # A patient may have a doctor's name, which is no secret.
-    secrets = {value for sensitive, value in values if sensitive and (False, value) not in values}
-    holders = {name for name, _ in found_in(tmp_path, secrets)}
-    assert bool(holders) == (portal == "claims")
-    assert {name for name in holders if not name.startswith("warehouse/data/")} == set()
+    found = found_in(tmp_path, sensitive - doctors)
+    assert bool(found) == (portal == "claims")
+    assert {(name, value) for name, value in found if not name.startswith("warehouse/data/")} == set()

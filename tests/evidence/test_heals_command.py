@@ -1,4 +1,5 @@
 import gzip
+import re
 import subprocess
 import sys
 
@@ -42,7 +43,9 @@ def test_a_heal_replays_offline(repo, portal, healed):
 def test_a_replay_fails_where_the_pages_no_longer_lead_to_the_heal(repo, healed):
     [path] = (repo.root / "warehouse/blobs/evidence/runs").iterdir()
     before, after = gzip.decompress(path.read_bytes()).split(b'"after":')
-    path.write_bytes(gzip.compress(before + b'"after":' + after.replace(b".25<", b"-a-b<")))
+    path.write_bytes(
+        gzip.compress(before + b'"after":' + re.sub(rb"<td [^>]*paid[^>]*>[^<]*</td>|<th>Paid</th>", b"", after))
+    )
     assert repo.run("heals", "replay", healed).code == 1
 
 

@@ -24,13 +24,12 @@ from driftkit.cli.shell import (
     complete_table,
     open_project,
     open_store,
-    plural,
     print_json,
     print_listing,
     print_table,
     say,
 )
-from driftkit.display import printable
+from driftkit.display import plural, printable
 from driftkit.errors import InvalidCall
 
 if TYPE_CHECKING:

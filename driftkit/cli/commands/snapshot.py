@@ -16,10 +16,10 @@ from driftkit.cli.shell import (
     complain,
     open_project,
     open_store,
-    plural,
     print_table,
     say,
 )
+from driftkit.display import plural
 from driftkit.errors import DriftkitError, InvalidCall
 
 if TYPE_CHECKING:
