@@ -11,6 +11,7 @@ from driftkit import gate, quality
 from driftkit.document import Grid, table_of
 from driftkit.evidence.masks import without_tokens
 from driftkit.extract import read
+from driftkit.extract.keys import count_repeats
 from driftkit.heal import ROWS, Heal, Layout
 from driftkit.pipeline.assisting import account_for_pictures
 from driftkit.pipeline.conversion import Conversion
@@ -18,7 +19,7 @@ from driftkit.pipeline.memory import Lesson
 from driftkit.pipeline.pile import Pile
 from driftkit.pipeline.reader import Reader
 from driftkit.pipeline.report import Status
-from driftkit.pipeline.rows import blank, drop_repeats, keys_repeat, with_lineage
+from driftkit.pipeline.rows import blank, drop_repeats, with_lineage
 
 Validate = Callable[[pa.Table, pa.Table, Sequence[str]], Sequence[quality.CheckResult]]
 """Checks the contract, given the rows, their misfits and the columns that are new on the page."""
@@ -65,7 +66,7 @@ def assess(reader: Reader, around: Surroundings | None = None) -> Assessment:
     if around.carried is not None:
         rows, lost = drop_repeats(pa.concat_tables([rows, around.carried], promote_options="permissive"), table)
         thinned |= lost
-        if fresh.num_rows and keys_repeat(rows, table.key) and not keys_repeat(fresh, table.key):
+        if fresh.num_rows and count_repeats(rows, table.key) and not count_repeats(fresh, table.key):
             holds.append("a key on a changed page is also on an unchanged page, with other values")
 
     headers = _headers(reader)

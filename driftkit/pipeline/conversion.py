@@ -48,5 +48,7 @@ class Conversion:
             columns |= {name: part.rows[name] for name in names}
             formats, changes = formats | part.formats, changes | part.changes
             misfits += [refused, part.misfits]
+            del text, part
+            pa.default_memory_pool().release_unused()
         rows = pa.table(columns | {name: places[name] for name in places.column_names})
         return Converted(rows, formats, pa.concat_tables(misfits), changes)

@@ -62,6 +62,7 @@ class Pile:
     def release(self) -> None:
         """Let the text go, once it is converted."""
         self._packed, self._loose = [], []
+        pa.default_memory_pool().release_unused()
 
 
 def _pack(column: pa.Table) -> pa.Buffer:

@@ -6,14 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from driftkit.extract.keys import count_repeats
 from driftkit.heal import Layout
 from driftkit.spec import Table
-
-
-def keys_repeat(rows: pa.Table, key: Sequence[str]) -> bool:
-    if len(key) == 1:
-        return bool(pc.count_distinct(rows[key[0]], mode="all").as_py() < rows.num_rows)
-    return bool(key) and rows.select(key).group_by(key).aggregate([]).num_rows < rows.num_rows
 
 
 def drop_repeats(rows: pa.Table, table: Table) -> tuple[pa.Table, set[str]]:
@@ -21,7 +16,7 @@ def drop_repeats(rows: pa.Table, table: Table) -> tuple[pa.Table, set[str]]:
 
     A listing that shifts while it is paged shows some rows twice. Rows without a key may rightly be alike.
     """
-    if not keys_repeat(rows, table.key):
+    if not count_repeats(rows, table.key):
         return rows, set()
     # Arrow can't group by a list, so compare those as text.
     values = {

@@ -1,0 +1,29 @@
+"""Whether rows have keys of their own."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from driftkit.spec.sql import quote, sandbox
+
+# Arrow's hash table takes ten times the keys' own memory, which starts to matter here.
+LARGE_ROWS = 250_000
+
+
+def count_repeats(rows: pa.Table, key: Sequence[str]) -> int:
+    """How many rows have a key that an earlier row has."""
+    if not key:
+        return 0
+    keys = rows.select(key)
+    if len(keys) > LARGE_ROWS:
+        keys = keys.filter(_may_repeat(keys))
+    return int(len(keys) - len(keys.group_by(key).aggregate([])))
+
+
+def _may_repeat(keys: pa.Table) -> pa.Array:
+    with sandbox() as connection:
+        hashed = connection.from_arrow(keys).select(f"hash({', '.join(map(quote, keys.column_names))})")
+        hashes = hashed.to_arrow_table()[0].to_numpy()
+    ordered = np.sort(hashes)
+    return pa.array(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]]))
