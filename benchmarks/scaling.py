@@ -12,12 +12,11 @@ from benchmarks import pages
 from benchmarks.rig import Project, Result, Setting, free_port, importing, nginx, timed
 
 _FROM_DAGSTER = """
-import sys, time
 from driftkit.dagster import load_definitions
-from driftkit.dagster.home import open_instance
-from pathlib import Path
+from driftkit.dagster.home import instance_for
+from driftkit.spec import load_project
 load_definitions(".").resolve_implicit_global_asset_job_def().execute_in_process(
-    instance=open_instance(Path.cwd()), run_config={"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
+    instance=instance_for(load_project("."), None), run_config={"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
 )
 """
 

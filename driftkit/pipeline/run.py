@@ -8,13 +8,13 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftkit import quality
 from driftkit.document import Page
 from driftkit.errors import DriftkitError, RunFailed
-from driftkit.fetch import Crawl
+from driftkit.fetch import Crawl, Plan
 from driftkit.heal.model import digest
 from driftkit.pipeline.assess import Assessment, Surroundings, assess
 from driftkit.pipeline.assisting import Assistant
+from driftkit.pipeline.contract import ContractCheck
 from driftkit.pipeline.conversion import Conversion
 from driftkit.pipeline.errand import Errand, plan_errand
 from driftkit.pipeline.evidence import keep_evidence
@@ -31,8 +31,6 @@ from driftkit.store import PageRecord, Run
 
 # One witness can be an edited page; three that agree can't.
 WITNESS_PAGES = 3
-# The rows that a contract's distribution checks compare with.
-PREVIOUS_SAMPLE = 50_000
 _LISTED_URLS = 5
 
 
@@ -43,6 +41,7 @@ class TableRun:
         self._started = shop.now()
         self._id = f"{self._started:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         self._has_witnesses = False
+        self._assistant = Assistant(shop.project, table, shop.fetcher)
 
     async def run(self) -> RunReport:
         try:
@@ -63,52 +62,21 @@ class TableRun:
         return report
 
     async def _run(self, held: ExitStack) -> RunReport:
-        shop, table, options = self._shop, self._table, self._shop.options
-        self._assistant = Assistant(shop.project, table, shop.fetcher)
+        shop = self._shop
         held.callback(self._assistant.close)
         reader, errand, journal = await shop.working(self._prepare)
         held.callback(journal.close)
         sink = PageSink(reader, journal, shop, errand, self._fetch_witnesses, self._progress)
         held.callback(sink.cancel)
 
-        plan = errand.plan
-        if options.resume:
-            marks = await shop.working(journal.restore, reader, shop.now())
-            plan = replace(plan, skip=sink.restored(), resume=marks)
-        try:
-            crawl = await shop.fetcher.crawl(self._source, table, plan, self._assistant.before(sink, reader))
-        except RunFailed:
-            with suppress(RunFailed):
-                await sink.drain()  # so that `retry` needn't fetch these pages again
-            raise
-        await sink.drain()
-        if reader.pile.is_large:
-            shop.pool.rest()
-        if plan.resume and table.key:
-            # The listing may have moved up meanwhile, so a row's absence says nothing.
-            crawl = replace(crawl, complete=False)
-
+        crawl = await self._crawl(errand.plan, reader, journal, sink)
         outcome = await shop.working(self._assess, reader, errand, crawl, sink.unchanged)
         notes = _notes(crawl) + self._assistant.notes
         if not outcome.unresolved:
-            rows, missing = await with_files(outcome.rows, self._source, table, shop.fetcher, self._store)
+            rows, missing = await with_files(outcome.rows, self._source, self._table, shop.fetcher, self._store)
             outcome, notes = replace(outcome, rows=rows), notes + missing
 
-        read = reader.pile.pages
-        pages = [*(errand.record(page, whole=page.url not in outcome.thinned) for page in read), *sink.unchanged]
-        found = {"pages": len(pages), "unchanged_pages": len(sink.unchanged), "notes": tuple(notes)}
-        report = describe(self._report(outcome.status).model_copy(update=found | self._assistant.usage), table, outcome)
-        run = replace(
-            self._record(outcome.status),
-            pages=len(pages),
-            complete=crawl.complete,
-            window=errand.window,
-            watermark=errand.watermark,
-            gone_urls=crawl.gone,
-            unchanged_urls=errand.not_due,
-            full_refresh=options.full_refresh,
-        )
-        report = await shop.working(commit, shop.project, self._store, run, report, outcome, pages)
+        report = await shop.working(self._commit, reader, errand, crawl, sink.unchanged, outcome, notes)
         journal.remove()
         kept = await shop.working(keep_evidence, shop.project, self._store, reader, outcome, report, shop.now())
         return report.model_copy(update={"seconds": self._seconds(), "notes": (*report.notes, *kept)})
@@ -122,6 +90,23 @@ class TableRun:
         errand = plan_errand(project, table, self._store, memory, self._started, afresh=afresh, days=options.days)
         reader = Reader(table, memory, self._store.past(table), Guidance(pinned, self._assistant.chooser(memory)))
         return reader, errand, Journal(project.root, table, digest(errand.version, stored, errand.window))
+
+    async def _crawl(self, plan: Plan, reader: Reader, journal: Journal, sink: PageSink) -> Crawl:
+        shop = self._shop
+        if shop.options.resume:
+            marks = await shop.working(journal.restore, reader, shop.now())
+            plan = replace(plan, skip=sink.restored(), resume=marks)
+        try:
+            crawl = await shop.fetcher.crawl(self._source, self._table, plan, self._assistant.before(sink, reader))
+        except RunFailed:
+            with suppress(RunFailed):
+                await sink.drain()  # so that `retry` needn't fetch these pages again
+            raise
+        await sink.drain()
+        if reader.pile.is_large:
+            shop.pool.rest()
+        # A resumed listing may have moved up meanwhile, so a row's absence says nothing.
+        return replace(crawl, complete=False) if plan.resume and self._table.key else crawl
 
     async def _fetch_witnesses(self, reader: Reader, sample: Sequence[Page]) -> Sequence[Page]:
         """A few one-row pages that landed before, once a run, unless the sample has enough of them.
@@ -143,25 +128,36 @@ class TableRun:
         return witnesses
 
     def _assess(self, reader: Reader, errand: Errand, crawl: Crawl, unchanged: Sequence[PageRecord]) -> Assessment:
-        project, table, store = self._shop.project, self._table, self._store
-
-        def validate(rows: pa.Table, misfits: pa.Table, new_columns: Sequence[str]) -> Sequence[quality.CheckResult]:
-            rows = rows.select(list(table.fields))
-            if errand.not_due:
-                rows = pa.concat_tables([rows, reader.past.at_urls(errand.not_due).select(list(table.fields))])
-            shifts = any(column.max_shift for column in table.contract.columns.values())
-            context = quality.Context(
-                previous_count=(store.count(table, errand.window) or None) if _comparable(table, crawl) else None,
-                misfits=misfits,
-                lookup=lambda other, column: store.current(project.tables[other], [column])[column],
-                previous=reader.past.sample(PREVIOUS_SAMPLE) if shifts else None,
-                new_columns=tuple(new_columns),
-            )
-            return quality.validate(table, rows, context)
-
+        project = self._shop.project
         carried = _seen_again(reader.past.at_urls([page.url for page in unchanged]), unchanged) if unchanged else None
         conversion = Conversion(project.root, errand.inputs, self._assistant.facts)
-        return assess(reader, Surroundings(conversion, carried, validate))
+        contract = ContractCheck(project, self._store, self._table, errand, crawl.complete)
+        return assess(reader, Surroundings(conversion, carried, contract))
+
+    def _commit(
+        self,
+        reader: Reader,
+        errand: Errand,
+        crawl: Crawl,
+        unchanged: Sequence[PageRecord],
+        outcome: Assessment,
+        notes: Sequence[str],
+    ) -> RunReport:
+        read = (errand.record(page, whole=page.url not in outcome.thinned) for page in reader.pile.pages)
+        pages = [*read, *unchanged]
+        found = {"pages": len(pages), "unchanged_pages": len(unchanged), "notes": tuple(notes), **self._assistant.usage}
+        report = describe(self._report(outcome.status).model_copy(update=found), self._table, outcome)
+        run = replace(
+            self._record(outcome.status),
+            pages=len(pages),
+            complete=crawl.complete,
+            window=errand.window,
+            watermark=errand.watermark,
+            gone_urls=crawl.gone,
+            unchanged_urls=errand.not_due,
+            full_refresh=self._shop.options.full_refresh,
+        )
+        return commit(self._shop.project, self._store, run, report, outcome, pages)
 
     def _report(self, status: Status) -> RunReport:
         pages = self._progress.pages
@@ -172,11 +168,6 @@ class TableRun:
 
     def _seconds(self) -> float:
         return round((self._shop.now() - self._started).total_seconds(), 3)
-
-
-def _comparable(table: Table, crawl: Crawl) -> bool:
-    """Whether the run should have about as many rows as the table."""
-    return crawl.complete and table.mode != "append"
 
 
 def _seen_again(rows: pa.Table, pages: Sequence[PageRecord]) -> pa.Table:

@@ -4,7 +4,7 @@ import dagster as dg
 import pytest
 
 from driftkit.dagster import DriftkitProjectComponent, load_definitions
-from driftkit.dagster.home import open_instance
+from driftkit.dagster.home import instance_for
 from support.repo import CLAIMS, SWAPPED, claims, claims_page
 
 KEY = dg.AssetKey(["acme", "claims"])
@@ -73,7 +73,7 @@ def test_builds_and_promotions_from_the_command_line_show_in_the_project_s_insta
     portal.routes["/claims"] = claims_page(claims(range(14)), SWAPPED)
     repo.run("build")
     repo.run("review", "promote")
-    with open_instance(repo.root) as instance:
+    with instance_for(repo.project, None) as instance:
         assert [run.status.value for run in instance.get_runs()] == ["FAILURE", "SUCCESS"]
         events = instance.fetch_materializations(KEY, limit=5).records
         assert [each.asset_materialization.metadata["dagster/row_count"].value for each in events] == [14, 12]

@@ -57,5 +57,6 @@ def test_a_dossier_sets_known_rows_beside_their_past_and_masks_sensitive_values(
     repo.source(tables={"claims": CLAIMS | {"fields": CLAIMS["fields"] | {"paid": paid}}})
     with repo.store() as store:
         found = dossier(repo.project, store, store.run(held.run_id))
-    assert [(each.key, each.before, each.now) for each in found.witnesses["billed"]][0] == ("C0000", "500.50", "500.50")
+    first = found.witnesses["billed"][0]
+    assert (first.key, first.before, first.now) == ("C0000", "500.50", "500.50")
     assert "100.25" not in repr(found.witnesses) + str(found.rows.to_pylist())
