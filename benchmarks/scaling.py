@@ -16,7 +16,8 @@ from driftkit.dagster import load_definitions
 from driftkit.dagster.home import instance_for
 from driftkit.spec import load_project
 load_definitions(".").resolve_implicit_global_asset_job_def().execute_in_process(
-    instance=instance_for(load_project("."), None), run_config={"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
+    instance=instance_for(load_project("."), None),
+    run_config={"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
 )
 """
 

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import cached_property
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -41,7 +42,11 @@ class TableRun:
         self._started = shop.now()
         self._id = f"{self._started:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         self._has_witnesses = False
-        self._assistant = Assistant(shop.project, table, shop.fetcher)
+
+    @cached_property
+    def _assistant(self) -> Assistant:
+        """Made on first use, since a missing extra should fail this run and no other."""
+        return Assistant(self._shop.project, self._table, self._shop.fetcher)
 
     async def run(self) -> RunReport:
         try:
