@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 import regex
 
 from driftkit.errors import LimitExceeded
+from driftkit.extract.keys import count_repeats
 from driftkit.gate.batch import Reading, filled, is_list
 from driftkit.gate.case import Case
 from driftkit.gate.finding import Finding, Outcome, count
@@ -107,7 +108,7 @@ def unique_key(case: Case) -> Finding | None:
     rows = case.rows.select(keys).drop_null()
     if not rows.num_rows:
         return None
-    distinct = pc.count_distinct(rows[0]).as_py() if len(keys) == 1 else rows.group_by(keys).aggregate([]).num_rows
+    distinct = rows.num_rows - count_repeats(rows, keys)
     if distinct == rows.num_rows:
         return Finding("unique key", Outcome.PASS, f"each of {count(rows.num_rows, 'row')} has a key of its own")
     words = f"repeat another row's key ({', '.join(keys)}) with different values; if both are right, widen `key`"

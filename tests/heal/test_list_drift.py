@@ -125,3 +125,15 @@ def test_a_decoy_that_takes_a_removed_field_s_class_and_place_is_refused(start):
 def test_of_two_like_lists_that_nothing_tells_apart_neither_is_taken():
     result = Days(None, grid(claims())).run(grid(claims(100), name="one") + grid(claims(200), name="two"))
     assert "several lists" in result.unresolved["rows"]
+
+
+def test_a_value_that_every_record_happened_to_share_is_not_taken_for_a_label():
+    def offers(rows, stock):
+        line = (
+            "<li><b class=no>{no}</b><i>{stock}</i><i class=billed>{billed}</i><i>Insured</i><i class=paid>{paid}</i>"
+        )
+        return "<ul>" + "".join(line.format(stock=stock, **row) for row in rows) + "</ul>"
+
+    table = claims_table(".{name}", "li")
+    table = table.model_copy(update={"fields": {name: table.fields[name] for name in ("no", "billed", "paid")}})
+    assert Days(table, offers(claims(), "In stock")).run(offers(claims(500), "Sold out")).reason == ""

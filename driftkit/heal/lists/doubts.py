@@ -75,7 +75,7 @@ def _doubt(name: str, column: Column, known: Fingerprint, brief: Brief) -> Doubt
         return Doubt(f"{selector} matches nothing", grave=is_required)
     if known.label and label_key(found.label or "") != label_key(known.label) and not known.mixed:
         return Doubt(f'{selector} is now {_under(found.label)}, not "{known.label}"')
-    if found.label and not known.label and known.count and not (known.mixed or found.attribute):
+    if found.label and not known.label and known.count and not (known.mixed or found.attribute) and _is_marked(column):
         return Doubt(f'{selector} is now under "{found.label}", where it had no label')
     if found.mixed and not known.mixed:
         return Doubt(f"{selector} reads values under different labels")
@@ -107,6 +107,13 @@ def rows_doubt(sheet: Sheet, brief: Brief) -> Doubt | None:
     if not found.spread and found.lookalikes > max(known.lookalikes for known in prints):
         return Doubt("the page has another list now", grave=False)
     return None
+
+
+def _is_marked(column: Column) -> bool:
+    """Words that only repeat before a value may have been there all along, on pages too short to show it."""
+    sheet = column.sheet
+    leads = (sheet.labels[at].lead(node, sheet.rows[at]) for at, node in enumerate(column.nodes) if node is not None)
+    return any(lead and lead.marked for lead in leads)
 
 
 def _under(label: str | None) -> str:

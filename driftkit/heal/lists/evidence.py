@@ -33,11 +33,13 @@ REFUTED = -6.0
 PATTERN = 3.0
 SHAPE = 4.0  # for text; a typed value's shape changes with every new format
 GAPS = -8.0  # times the share of rows in which a required field would be missing
+CROSSED_OUT = -4.0  # a superseded amount, shown beside the one that counts
 SAME_PLACE = 0.4
 SAME_TAG = 0.5
 MOST_OTHERS = 5  # selectors of the same values whose elements are looked at too
 FITTING = 0.9  # the share of values that must match a field's pattern
 
+_STRUCK = frozenset({"del", "s", "strike"})
 _FIGURE = re.compile(r"\d")
 _DATE = re.compile(r"^\d{8,14}$|^\D{0,30}(?<![A-Z])\d{1,4}\D{1,14}\d{1,4}(?!\d)|^\w+\.? \d{1,4}$|^\d{1,2}\.? \w+|day")
 _URL = re.compile(r"(?:https?:)?//|\.{0,2}/|www\.")
@@ -208,6 +210,8 @@ class Evidence:
     @staticmethod
     def _structure_signals(spec: Field, known: Fingerprint, column: Column) -> Iterator[Signal]:
         found = column.fingerprint
+        if _STRUCK.intersection(found.path) and not _STRUCK.intersection(known.path):
+            yield Signal(CROSSED_OUT, "its values are crossed out")
         if not known.count or not column.flat:
             return
         if spec.type == "url":

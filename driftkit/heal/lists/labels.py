@@ -15,6 +15,7 @@ T = TypeVar("T")
 LONGEST_LABEL = 48
 LOOKED_AT = 16  # rows from which a list's labels are learnt
 FEWEST_ROWS = 3  # with fewer, a repeated value can't be told from a label
+FEWEST_LABELS = 3
 REPEATED = 0.9  # the share of records in which an unmarked label appears
 FEWEST_HEADED = 3  # columns of a grid made of plain elements; two are as likely a label and its value
 MOST_HEADER_ROWS = 256  # remembered, by their markup
@@ -179,7 +180,8 @@ class Labels:
         sure = {
             (words, style) for words, style, before_constant in leading if words in constant and not before_constant
         }
-        if len({words for words, _ in sure}) < 2:
+        # "In stock" before every price is a value. Labels come several to a record, or wrapped up with theirs.
+        if len({words for words, _ in sure}) < FEWEST_LABELS - all(style[2] for _, style in sure):
             return self._known
         # An optional line's label is written like those that are always there.
         styles = {style for _, style in sure if style[1] or style[2]}
