@@ -23,6 +23,7 @@ from driftkit.spec import Project, load_project, parse_vars
 
 POLL_SECONDS = 0.5
 _BUILD_TAG = "driftkit/build"
+_STOPPED = "the build was stopped. If a worker had begun this table, it may still land."
 
 
 def build_on_workers(
@@ -115,7 +116,8 @@ class _RunLog:
             elif event and (error := getattr(event.event_specific_data, "error", None)):
                 while error.cause:
                     error = error.cause
-                self._failures.setdefault(event.step_key, _plain(error.message))
+                stopped = error.cls_name == dg.DagsterExecutionInterruptedError.__name__
+                self._failures.setdefault(event.step_key, _STOPPED if stopped else _plain(error.message))
 
     def _keep(self, report: RunReport) -> None:
         """A table is reported twice if its worker was lost after building it. A landing is never taken back."""
@@ -132,7 +134,7 @@ class _RunLog:
             if troubled := [parent.table for parent in parents if parent.status != "landed"]:
                 reason = f"it needs {troubled[0]}, which didn't land"
             else:
-                reason = self._failures.get(identifier(name)) or self._failures.get(None, "the run was stopped")
+                reason = self._failures.get(identifier(name)) or self._failures.get(None, _STOPPED)
             self._keep(RunReport(table=name, run_id="", status="skipped" if troubled else "failed", reason=reason))
         return [self._reports[name] for name in table_ids]
 

@@ -47,10 +47,6 @@ def dagster_home(root: Path) -> Path:
     return home
 
 
-def open_instance(root: Path) -> dg.DagsterInstance:
-    return dg.DagsterInstance.from_config(str(dagster_home(root)))
-
-
 def home_for(project: Project, target: str | None) -> Path:
     """For a target with workers, an instance in its PostgreSQL. This sets the variables that its settings name."""
     if not (target and project.settings.on_workers(target)):
