@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, races, review_pages, scaling
+from benchmarks import commands, races, review_pages, scaling, warehouse, workers
 from benchmarks.rig import Setting
 
 BENCHMARKS = {
@@ -13,6 +13,7 @@ BENCHMARKS = {
     for each in (
         *(races.listings, races.real_pages, races.json_api),
         *(scaling.latency, scaling.ten_times, scaling.small_builds, scaling.rate_limited, scaling.from_dagster),
+        *(warehouse.warehouse, workers.workers),
         *(commands.quick_commands, review_pages.review_pages),
     )
 }

@@ -8,11 +8,30 @@ from collections.abc import Sequence
 from typing import Annotated
 
 import typer
+from typer.core import TyperGroup
 
 from driftkit import __version__
 from driftkit.errors import DriftkitError
 
+# The order in which --help lists the commands.
+_PANELS = {
+    "Start": ("init", "discover", "demo"),
+    "Build": ("build", "retry", "preview", "dev"),
+    "Read": ("query", "why", "freshness", "export"),
+    "Review": ("review", "heals"),
+    "Change": ("check", "ls", "compile", "plan", "snapshot", "test"),
+    "Operate": ("login", "secrets", "alerts", "compact", "warehouse", "worker"),
+}
+
 __all__ = ["create_app", "main", "run_as_program"]
+
+
+class _Panels(TyperGroup):
+    def list_commands(self, ctx: object) -> list[str]:
+        for title, names in _PANELS.items():
+            for name in names:
+                self.commands[name].rich_help_panel = title  # type: ignore[attr-defined]
+        return list(dict.fromkeys([*(name for names in _PANELS.values() for name in names), *self.commands]))
 
 
 def _show_version(asked: bool) -> None:
@@ -24,7 +43,7 @@ def _show_version(asked: bool) -> None:
 def create_app() -> typer.Typer:
     from driftkit.cli import commands
 
-    app = typer.Typer(name="driftkit", no_args_is_help=True, pretty_exceptions_enable=False)
+    app = typer.Typer(name="driftkit", cls=_Panels, no_args_is_help=True, pretty_exceptions_enable=False)
 
     @app.callback()
     def driftkit(

@@ -8,11 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from driftkit import gate, quality
-from driftkit.document import Grid, table_of
 from driftkit.evidence.masks import without_tokens
-from driftkit.extract import read
 from driftkit.extract.keys import count_repeats
 from driftkit.heal import ROWS, Heal, Layout
+from driftkit.pipeline import grids
 from driftkit.pipeline.assisting import account_for_pictures
 from driftkit.pipeline.conversion import Conversion
 from driftkit.pipeline.memory import Lesson
@@ -62,14 +61,14 @@ def assess(reader: Reader, around: Surroundings | None = None) -> Assessment:
     converted = around.conversion.rows(reader, reader.pile)
     reader.pile.release()
     fresh, thinned = (converted.rows, set()) if unresolved else drop_repeats(converted.rows, table)
-    rows, holds = with_lineage(fresh, layouts, reader.control_heal_ids), []
+    rows, holds = with_lineage(fresh, layouts, reader.control_heal_ids), list(grids.unread_rows(reader))
     if around.carried is not None:
         rows, lost = drop_repeats(pa.concat_tables([rows, around.carried], promote_options="permissive"), table)
         thinned |= lost
         if fresh.num_rows and count_repeats(rows, table.key) and not count_repeats(fresh, table.key):
             holds.append("a key on a changed page is also on an unchanged page, with other values")
 
-    headers = _headers(reader)
+    headers = grids.headers(reader)
     new_columns = [each for each in headers if each not in reader.memory.headers] if reader.memory.headers else []
     checks = tuple(around.validate(rows, converted.misfits, new_columns)) if around.validate else ()
     witnesses = reader.witnesses.finish()
@@ -153,16 +152,6 @@ def _in_use(reader: Reader, carried: pa.Table | None) -> dict[str, str]:
         pair for layout in reader.memory.targets.layouts for pair in layout.healed.items() if pair[1] in behind
     )
     return dict(remembered) | dict(pair for layout in reader.layouts.values() for pair in layout.healed.items())
-
-
-def _headers(reader: Reader) -> tuple[str, ...]:
-    """The column headers over the rows, on one page of each layout."""
-    found: dict[str, None] = {}
-    for document, layout in {layout.id: (document, layout) for document, layout in reader.samples}.values():
-        rows = read(document, reader.table, layout.selectors).rows if layout.rows else ()
-        if len(rows) and (grid := table_of(rows[0])) is not None:
-            found |= dict.fromkeys(filter(None, Grid(grid).headers))
-    return tuple(found)
 
 
 def _blocks(check: quality.CheckResult) -> bool:

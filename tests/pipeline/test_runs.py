@@ -135,3 +135,12 @@ def test_a_real_empty_result_lands_and_a_broken_page_does_not(repo, portal, page
     portal.routes["/claims"] = page
     assert repo.build()["claims"].status == status
     assert repo.query("select count(*) from acme.claims where _gone_at is null") == [(left,)]
+
+
+def test_a_grid_that_states_more_rows_than_it_draws_is_held_until_a_person_accepts_that(repo, portal):
+    portal.routes["/claims"] = claims_page().replace("<table", '<table aria-rowcount="500"')
+    held = repo.build()["claims"]
+    assert "500 rows" in held.reason
+    with repo.store() as store:
+        review.promote(repo.project, store, held.run_id)
+    assert repo.build(full_refresh=True)["claims"].status == "landed"

@@ -41,4 +41,4 @@ def try_(
 
 
 def register(app: typer.Typer) -> None:
-    app.add_typer(commands, name="alerts", rich_help_panel="Operate")
+    app.add_typer(commands, name="alerts")

@@ -91,5 +91,5 @@ def _run(project: "Project", tables: list[str], options: "Options", vars: str | 
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Build")(build)
-    app.command(rich_help_panel="Build")(retry)
+    app.command()(build)
+    app.command()(retry)

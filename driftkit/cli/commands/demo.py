@@ -82,4 +82,4 @@ def _runner(root: Path) -> Callable[..., None]:
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Start")(demo)
+    app.command()(demo)

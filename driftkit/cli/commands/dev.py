@@ -39,4 +39,4 @@ def dev(
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Build")(dev)
+    app.command()(dev)

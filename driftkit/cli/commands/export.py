@@ -120,4 +120,4 @@ def _deliver(text: str, output: Path | None) -> None:
 
 
 def register(app: typer.Typer) -> None:
-    app.add_typer(commands, name="export", rich_help_panel="Read")
+    app.add_typer(commands, name="export")

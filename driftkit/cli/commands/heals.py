@@ -305,4 +305,4 @@ def prune(
 
 
 def register(app: typer.Typer) -> None:
-    app.add_typer(commands, name="heals", rich_help_panel="Review")
+    app.add_typer(commands, name="heals")

@@ -58,4 +58,4 @@ def init(
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Start")(init)
+    app.command()(init)

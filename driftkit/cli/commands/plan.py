@@ -35,4 +35,4 @@ def plan(
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Project")(plan)
+    app.command()(plan)

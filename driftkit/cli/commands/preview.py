@@ -55,4 +55,4 @@ def preview(
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Build")(preview)
+    app.command()(preview)

@@ -99,6 +99,6 @@ def compile_(vars: Vars = None, project_dir: ProjectDir = None) -> None:
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Project")(check)
-    app.command(rich_help_panel="Project")(ls)
-    app.command("compile", rich_help_panel="Project")(compile_)
+    app.command()(check)
+    app.command()(ls)
+    app.command("compile")(compile_)

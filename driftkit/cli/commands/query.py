@@ -133,4 +133,4 @@ def freshness(
 
 def register(app: typer.Typer) -> None:
     for command in (query, why, freshness):
-        app.command(rich_help_panel="Read")(command)
+        app.command()(command)

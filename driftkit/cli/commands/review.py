@@ -200,4 +200,4 @@ def _tell_dagster(project: "Project", target: str | None, store: "Store", promot
 
 
 def register(app: typer.Typer) -> None:
-    app.add_typer(commands, name="review", rich_help_panel="Review")
+    app.add_typer(commands, name="review")

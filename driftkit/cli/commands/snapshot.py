@@ -132,5 +132,5 @@ def _advise(table: Table, result: Result) -> None:
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Pull requests")(snapshot)
-    app.command(rich_help_panel="Pull requests")(test)
+    app.command()(snapshot)
+    app.command()(test)
