@@ -42,4 +42,4 @@ def worker(
 
 
 def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Build")(worker)
+    app.command()(worker)
