@@ -1,7 +1,7 @@
 """Times the browser engine beside scrapy-playwright and Crawlee, and follows its memory. Linux only.
 
-    python -m venv /tmp/peers && /tmp/peers/bin/pip install scrapy-playwright 'crawlee[playwright]'
-    python benchmarks/browser.py --peers /tmp/peers/bin/python
+    make .venv/peers/bin/scrapy
+    .venv/bin/python benchmarks/browser.py --peers .venv/peers/bin/python
 
 Each tool is one whole command, from its start to its exit, with the same Chromium and as many tabs. A page is an empty
 shell whose script fetches 50 rows and draws a table. driftkit also types, checks and lands the rows; the others write
@@ -22,6 +22,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 
 ROWS_A_PAGE, TABS = 50, 4
 FIELDS = ("no", "name", "amount")
@@ -52,7 +53,7 @@ tables:
 PR_SET_CHILD_SUBREAPER = 36
 
 
-def rows_of(page):
+def rows_of(page: int) -> list[tuple[str, str, str]]:
     numbers = range(page * ROWS_A_PAGE, (page + 1) * ROWS_A_PAGE)
     return [(f"N{n:07}", f"Customer {n % 977}", str(n * 37 % 10007)) for n in numbers]
 
@@ -60,7 +61,7 @@ def rows_of(page):
 class Portal(BaseHTTPRequestHandler):
     protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
-    def do_GET(self):
+    def do_GET(self) -> None:
         path, _, page = self.path.partition("?page=")
         kind, body = ASSETS.get(path, ("text/html", SHELL if page else ""))
         if path == "/rows":
@@ -73,11 +74,11 @@ class Portal(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body.encode())
 
-    def log_message(self, *_):
+    def log_message(self, *_: object) -> None:
         pass
 
 
-def with_scrapy(urls, launch):
+def with_scrapy(urls: list[str], launch: dict[str, Any]) -> list[list[str]]:
     import scrapy
     from scrapy.crawler import CrawlerProcess
     from scrapy_playwright.page import PageMethod
@@ -85,12 +86,12 @@ def with_scrapy(urls, launch):
     class Spider(scrapy.Spider):
         name = "rows"
 
-        async def start(self):
+        async def start(self) -> Any:
             for url in urls:
                 waiting = [PageMethod("wait_for_selector", "tbody tr")]
                 yield scrapy.Request(url, meta={"playwright": True, "playwright_page_methods": waiting})
 
-        def parse(self, response):
+        def parse(self, response: Any) -> None:
             rows.extend([row.css(f".{name}::text").get() for name in FIELDS] for row in response.css("tbody tr"))
 
     rows = []
@@ -107,17 +108,17 @@ def with_scrapy(urls, launch):
     return rows
 
 
-def with_crawlee(urls, launch):
+def with_crawlee(urls: list[str], launch: dict[str, Any]) -> list[list[str]]:
     from crawlee import ConcurrencySettings
     from crawlee.crawlers import PlaywrightCrawler
     from crawlee.storage_clients import MemoryStorageClient
 
-    async def read(context):
+    async def read(context: Any) -> None:
         await context.page.wait_for_selector("tbody tr")
         cells = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
         rows.extend(await context.page.eval_on_selector_all("tbody tr", cells))
 
-    async def crawl():
+    async def crawl() -> None:
         await PlaywrightCrawler(
             request_handler=read,
             browser_launch_options={**launch, "chromium_sandbox": os.geteuid() != 0},
@@ -135,7 +136,7 @@ def with_crawlee(urls, launch):
 PEERS = {"scrapy-playwright": with_scrapy, "crawlee": with_crawlee}
 
 
-def run(command, folder):
+def run(command: list[Any], folder: Path) -> tuple[float, float]:
     """Wall and CPU seconds of a command and everything that it started."""
     before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
     subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
@@ -147,7 +148,7 @@ def run(command, folder):
     return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def measure(tool, options, origin, folder):
+def measure(tool: str, options: argparse.Namespace, origin: str, folder: Path) -> tuple[tuple[float, float], Any]:
     import duckdb
 
     from driftkit.fetch.browser import launch_options
@@ -156,7 +157,7 @@ def measure(tool, options, origin, folder):
     if tool in PEERS:
         urls = [f"{origin}/?page={page}" for page in range(1, options.pages + 1)]
         (folder / "job.json").write_text(json.dumps([urls, launch]))
-        times = run([options.peers, Path(__file__).resolve(), "--as-peer", tool], folder)
+        times = run([Path(options.peers).absolute(), Path(__file__).resolve(), "--as-peer", tool], folder)
         return times, json.loads((folder / "rows.json").read_text())
     (folder / "sources").mkdir()
     (folder / "driftkit.yml").write_text(
@@ -169,12 +170,12 @@ def measure(tool, options, origin, folder):
         return times, warehouse.sql('select "no", name, amount::text from b.rows').fetchall()
 
 
-def compare(options):
+def compare(options: argparse.Namespace) -> None:
     import psutil
 
     from driftkit.fetch.browser.pool import megabytes
 
-    def weigh(page):
+    def weigh(page: int) -> None:
         if page % max(1, options.pages // 10) == 0:
             sides = {True: [], False: []}
             for child in psutil.Process().children(recursive=True):
