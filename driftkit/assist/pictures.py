@@ -45,7 +45,7 @@ class Transcriber:
         if self._table.embedded or not re.search(rb"(?i)<(?:img|canvas)", page.body):
             return page
         document = await asyncio.to_thread(parse, page, self._table.format)
-        if document.kind != "html" or await asyncio.to_thread(gate.page_kind, document, self._table):
+        if document.kind != "html" or await asyncio.to_thread(lambda: bool(gate.page_kind(document, self._table))):
             return page  # so a CAPTCHA is never read
         choices = [*(layout.selectors for layout in layouts), Selectors.declared(self._table)]
         for word in await asyncio.to_thread(self._pointed_at, document, choices):

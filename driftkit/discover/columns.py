@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from driftkit.discover.draft import Found
 from driftkit.discover.naming import called_in_markup
-from driftkit.document import Node, children, is_hidden, lineage, text
+from driftkit.document import Node, children, is_hidden, lineage, picture_in, text
 from driftkit.heal.lists.columns import candidates, readable_selector
 from driftkit.heal.lists.labels import LOOKED_AT, leading_label, parts_of, spaced
 from driftkit.heal.lists.sheet import Column, Sheet
@@ -112,7 +112,8 @@ def _filled(column: Column) -> float:
 def _is_value(column: Column) -> bool:
     nodes = [node for node in column.nodes if node is not None]
     label, distinct = column.fingerprint.label, set(column.flat)
-    if column.fingerprint.mixed or is_hidden(nodes[0]):
+    is_drawn = any(picture_in(node) and not text(node) for node in nodes)  # a build would ask for a person
+    if column.fingerprint.mixed or is_drawn or is_hidden(nodes[0]):
         return False
     if not label and (not distinct or _filled(column) < RARE):
         return False
@@ -171,7 +172,7 @@ def _apart(columns: Sequence[Column]) -> list[Column]:
     """Where columns read the same elements, the fullest. A class for each state gives many that are partial."""
     taken: set[object] = set()
     kept = []
-    for column in sorted(columns, key=lambda each: (-len(each.flat), -_filled(each))):
+    for column in sorted(columns, key=lambda each: (-len(each.flat), -_filled(each), not each.fingerprint.label)):
         own = column.selector.text.endswith("::text")
         read = {
             (at, value) if column.attribute else (_innermost(node).mem_id, own)

@@ -60,7 +60,7 @@ def draft_table(documents: Sequence[Document], wishes: Wishes) -> Draft:
     if sheet and not key:
         notes.append("No field identifies a row, so each run replaces the last. Add key if some fields together do.")
     about = f"One row for each {'record in the list' if sheet else 'page'} of {name.replace('_', ' ')}"
-    return Draft(name, about, sheet and sheet.selector, fields, key, locale, notes=tuple(notes))
+    return Draft(name, about, sheet.selector if sheet else None, fields, key, locale, notes=tuple(notes))
 
 
 def _sheet(
@@ -74,7 +74,7 @@ def _sheet(
         return sheet, None
     sheet, rival = lists.best_list(documents, wishes.name or _table_name(first, None), examples)
     if sheet and not (examples and first.kind == "html") and _is_part_of_a_record(sheet, first):
-        sheet, rival = None, sheet.selector
+        rival, sheet = sheet.selector, None
     return sheet, rival if rival and rival.kind == "css" else None
 
 
@@ -86,7 +86,9 @@ def _is_part_of_a_record(sheet: Sheet, first: Document) -> bool:
     outline = Outline(first)
     within = [run for run, box in zip(outline.runs, outline.run_boxes, strict=True) if box.node.mem_id in inside]
     around = [each for each in record.labelled(outline) if each.box.node.mem_id not in inside and text(each.box.node)]
-    if len(within) < VALUES_PER_LABEL * len(around) and len(around) >= record.FEWEST_PAIRS:
+    # Drop-downs are as likely to be a list's filters.
+    is_outnumbered = not sheet.headed and len(sheet.pages[0][1]) < sum(each.box.tag != "select" for each in around)
+    if len(around) >= record.FEWEST_PAIRS and (is_outnumbered or len(within) < VALUES_PER_LABEL * len(around)):
         return True
     content = sum(len(run) for run, box in zip(outline.runs, outline.run_boxes, strict=True) if not box.surround)
     stated = sum(len(_ONE_THING.findall(node.text())) for node in first.root.css('script[type*="ld+json"]'))

@@ -1,8 +1,10 @@
 """Picks the list that a page is about, among the sets of like elements that the healer finds."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from statistics import mean
 
@@ -10,7 +12,7 @@ from driftkit.document import Document, Node, label_of, lineage, text
 from driftkit.extract import Selectors, is_null_word, read
 from driftkit.heal import KnownRows
 from driftkit.heal.lists.brief import Brief
-from driftkit.heal.lists.labels import Labels, pieces, spaced
+from driftkit.heal.lists.labels import parts_of, pieces, spaced
 from driftkit.heal.lists.precedent import Precedent
 from driftkit.heal.lists.records import MOST_PIECES, Group, groups_on, selector_of
 from driftkit.heal.lists.rows import is_banner
@@ -30,6 +32,8 @@ WORDLESS = -6.0  # a calendar or a pager
 IRREGULAR = -3.0  # times the variation in the number of values: a page's sections are alike only in markup
 PAIR_VARIES = 0.2  # two elements that differ more are a page's halves
 CLOSE = 2.0
+LABELLED_ROWS = 6
+OWN_LABELS = 0.8  # of the labels in one record's lines occur once; those of a list repeat
 ONE_KIND = 0.65  # of a column's values are of one broad kind; those of one record are of many
 _HEADER_ROW = "th + th, [role=columnheader]"
 LEAST_MERIT = 2.5  # three records of two values
@@ -40,11 +44,11 @@ def best_list(
 ) -> tuple[Sheet | None, Selector | None]:
     """The list, judged on the first page, and the rows of another that is nearly as good. It must show the examples."""
     document, table = documents[0], _bare(name)
-    groups = _possible(document)
-    if examples:
-        groups = [group for group in groups if _shows(group.rows, examples)]
+    possible = _possible(document)
+    groups = [group for group in possible if not examples or _shows(group.rows, examples)]
     merits = {group: merit for group in groups if (merit := _merit(group)) > -math.inf}
-    ranked = sorted(merits, key=lambda group: -merits[group])[:SHORTLIST]
+    best = sorted(merits, key=lambda group: -merits[group])[: 2 * SHORTLIST]
+    ranked = [group for group in best if document.kind != "html" or not _is_one_record(group, possible)][:SHORTLIST]
     brief = Brief(table, (), KnownRows(), Precedent(table, KnownRows(), []), {}, {}, {}, ())
     for group in ranked:
         is_worth_it = merits[group] >= LEAST_MERIT or (examples and len(group.rows) > 1) or document.kind != "html"
@@ -67,22 +71,38 @@ def _shows(nodes: Sequence[Node], examples: Sequence[str]) -> bool:
     return all(example.casefold() in words or example in links for example in examples)
 
 
-def are_pairs(rows: Sequence[Node]) -> bool:
+def _are_pairs(group: Group) -> bool:
     """Whether the rows are one record's labels and values, and not records."""
-    if len(rows) < 2 or len(set(filter(None, Labels(rows).headers))) > 2:
-        return False
-    found = [list(pieces(row)) for row in rows]
-    labels = [
-        {label_of(node) for node in [*row.css("input,select,textarea"), *(node for node, _ in own)]} - {None}
-        for row, own in zip(rows, found, strict=True)
-    ]
-    if 2 * sum(map(bool, labels)) > len(rows) and len(set().union(*labels)) >= 0.8 * sum(map(len, labels)):
+    if are_unmarked_pairs(spaced(group.rows, LOOKED_AT)):
         return True
-    # Unmarked: words, then a value whose kind changes from row to row.
+    # A label in a table costs a walk down to its row, so only the first rows are asked.
+    rows, labels = group.rows[:LABELLED_ROWS], []
+    for row in rows:
+        values = [*row.css("input,select,textarea"), *(node for node, _ in pieces(row))]
+        labels.append(set(filter(None, map(label_of, values[:ENOUGH_VALUES]))))
+    are_their_own = len(set().union(*labels)) >= OWN_LABELS * sum(map(len, labels))
+    return len(rows) > 1 and 2 * sum(map(bool, labels)) > len(rows) and are_their_own
+
+
+def are_unmarked_pairs(rows: Sequence[Node]) -> bool:
+    """Words, and then a value whose kind changes from row to row."""
+    found = [list(islice(pieces(row), 3)) for row in rows]
     if not all(0 < len(own) <= 2 and not any(map(str.isdecimal, own[0][1])) for own in found):
         return False
-    kinds = Counter(family_of(shape_of(own[1][1])) for own in found if len(own) == 2 and not is_null_word(own[1][1]))
+    kinds = Counter(_kind(own[1][1]) for own in found if len(own) == 2 and not is_null_word(own[1][1]))
     return max(kinds.values(), default=0) < ONE_KIND * kinds.total() and len({own[0][1] for own in found}) == len(rows)
+
+
+def _kind(value: str) -> str:
+    """Coarse enough that one column's values share it, and fine enough to tell a date from an amount."""
+    shape = shape_of(value)
+    return family_of(shape) + ("/" if re.search(r"9[-/]9[-/]9", shape) else "")
+
+
+def _without_header(group: Group) -> Group:
+    """A header in plain cells passes for a record if it has figures in it."""
+    is_header = len(group.rows) > 1 and list(map(text, parts_of(group.rows[0]))) == group.labels.headers
+    return replace(group, rows=group.rows[1:]) if is_header else group
 
 
 def _bare(name: str) -> Table:
@@ -93,15 +113,19 @@ def _possible(document: Document) -> list[Group]:
     groups = groups_on(document)
     if document.kind != "html":
         return [group for group in groups if group.rows[0].tag in ("li", "tr")]
-    pairs = {row.mem_id for group in groups if are_pairs(spaced(group.rows, LOOKED_AT)) for row in group.rows}
     return [
-        group
+        _without_header(group)
         for group in groups
-        if (len(group.rows) > 1 or group.is_plainly_rows)
-        if not any(at.mem_id in pairs for at in islice(lineage(group.rows[0]), 2))
+        if len(group.rows) > 1 or group.is_plainly_rows
         # What has column headers inside is a table, or a section with one.
         if not any(row.css_first(_HEADER_ROW) for row in spaced(group.rows, LOOKED_AT))
     ]
+
+
+def _is_one_record(group: Group, groups: Sequence[Group]) -> bool:
+    """Whether it is a record's labelled lines, or the halves of those."""
+    around = {at.mem_id for at in islice(lineage(group.rows[0]), 2)}
+    return any(_are_pairs(each) for each in groups if not around.isdisjoint(each.ids))
 
 
 def _merit(group: Group) -> float:

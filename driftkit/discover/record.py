@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from math import inf
 
 from driftkit.discover.draft import Found
-from driftkit.discover.lists import are_pairs
+from driftkit.discover.lists import are_unmarked_pairs
 from driftkit.discover.naming import called_in_markup
-from driftkit.document import Document, children, label_of, structured, text
+from driftkit.document import Document, children, header_of, label_of, structured, text
 from driftkit.document.visible import CONTROLS
 from driftkit.heal.lists.labels import leading_label, pieces
 from driftkit.heal.lists.records import groups_on
@@ -24,6 +24,8 @@ MOST_SPARES = 60
 LONGEST_INLINE = 120  # characters of `Label: value`; more is a sentence with a colon in it
 LONGEST_SPARE = 200
 FEWEST_PAIRS = 3
+# A table that is both wider and longer than this is a list, and asking for its cells' labels would be slow.
+MOST_IN_LINE, MOST_LINES = 2, 30
 _LABELS = frozenset({"label", "dt", "legend", "button"})
 _ABOUT_THE_SITE = re.compile(r"^\w+:(?:WebSite|WebPage|BreadcrumbList|Organization)|publisher|comment|review\.", re.I)
 
@@ -45,12 +47,14 @@ def labelled(outline: Outline) -> list[Sighted]:
     unmarked = _unmarked_pairs(outline.document)
     for inner in outline.run_boxes:
         is_label = inner.tag not in CONTROLS and any(at.tag in _LABELS for at in (inner, *inner.ancestors()))
-        if inner.surround or is_label:
+        if inner.surround or is_label or _is_in_row_of_labels(inner) or _is_in_long_table(inner):
             continue
         cell = next((at for at in (inner, *inner.ancestors()) if at.tag in ("td", "dd")), None)
         is_whole = cell is not None and cell.node.css_first("input,select,textarea,table,dl,label") is None
         box = cell if cell and is_whole and outline.label(cell) else inner
-        if label := outline.label(box) or unmarked.get(inner.node.mem_id):
+        marked = outline.label(box)
+        # Over a table of labels and values stands a header such as "Value", which is no label.
+        if label := (None if marked and not header_of(box.node) else unmarked.get(inner.node.mem_id)) or marked:
             found.setdefault((label, (cell or outline.boxes[0]).index), Sighted(box, label, label))
         elif len(words := text(inner.node)) <= LONGEST_INLINE and (label := leading_label(words)):
             found.setdefault((label, inner.index), Sighted(inner, label, is_inline=True))
@@ -91,9 +95,20 @@ def _of_data(documents: Sequence[Document]) -> list[Found]:
     return found
 
 
+def _is_in_row_of_labels(box: Box) -> bool:
+    cell = next((at for at in (box, *box.ancestors()) if at.tag in ("td", "th")), None)
+    return bool(cell and cell.parent and all(each.tag == "th" for each in cell.parent.children))
+
+
+def _is_in_long_table(box: Box) -> bool:
+    rows = (at for at in box.ancestors() if at.tag == "tr" or at.node.attrs.get("role") == "row")
+    row = next(rows, None)
+    return bool(row and row.parent and len(row.children) > MOST_IN_LINE and len(row.parent.children) > MOST_LINES)
+
+
 def _unmarked_pairs(document: Document) -> dict[int, str]:
     groups = (group.rows for group in groups_on(document) if len(group.rows) >= FEWEST_PAIRS and not group.is_set_aside)
-    pairs = (list(pieces(row)) for rows in groups if are_pairs(rows) for row in rows)
+    pairs = (list(pieces(row)) for rows in groups if are_unmarked_pairs(rows) for row in rows)
     return {own[1][0].mem_id: own[0][1] for own in pairs if len(own) == 2 and not leading_label(f"{own[1][1]} ")}
 
 
@@ -135,7 +150,8 @@ def _found(sample: Sample, value: Sighted) -> Found | None:
     texts = [column.values[0] for column in columns]
     shown = {label_key(label_of(node) or "") for column in columns if (node := column.nodes[0]) is not None}
     label = value.label if value.label and shown == {label_key(value.label)} else None
-    found = Found(selector, texts, value.called, label, is_spare=value.is_spare)
+    is_the_sites = len(texts) > 1 and len(set(texts)) == 1 and not (value.label or value.is_inline)
+    found = Found(selector, texts, value.called, label, is_spare=value.is_spare or is_the_sites)
     return found.after_label() if value.is_inline else found
 
 

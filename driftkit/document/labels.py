@@ -109,7 +109,7 @@ def label_of(node: Node) -> str | None:
 def _cell_label(cell: Node) -> str | None:
     row = row_of(cell)
     cells = [] if row is None else cells_of(row)
-    header = header_of(cell)
+    header = _label_above(cell, row) or header_of(cell)
     if header is None and (stated := cell.attrs.get("data-label") or cell.attrs.get("data-title")):
         return collapse(stated).rstrip(":： ")
     place = next((place for place, other in enumerate(cells) if other.mem_id == cell.mem_id), 0)
@@ -122,6 +122,30 @@ def _cell_label(cell: Node) -> str | None:
         ):
             return caption(before)[:MAX_LABEL_LENGTH] or None
     return header
+
+
+def _label_above(cell: Node, row: Node | None) -> str | None:
+    """In a table where rows of labels and rows of values take turns, each value has its own label."""
+    if row is None or cell.tag != "td" or (above := _row_beside(row, "prev")) is None:
+        return None
+    labels, values = cells_of(above), cells_of(row)
+    if len(labels) != len(values) or not _is_all(above, "th"):
+        return None
+    earlier, below = _row_beside(above, "prev"), _row_beside(row, "next")
+    if earlier is None or not _is_all(earlier, "td") or (below is not None and not _is_all(below, "th")):
+        return None
+    return next((caption(th) for th, td in zip(labels, values, strict=True) if td.mem_id == cell.mem_id), None)
+
+
+def _row_beside(row: Node, side: str) -> Node | None:
+    at: Node | None = getattr(row, side)
+    while at is not None and at.tag != "tr":
+        at = getattr(at, side)
+    return at
+
+
+def _is_all(row: Node, tag: str) -> bool:
+    return all(cell.tag == tag for cell in cells_of(row))
 
 
 def _before(node: Node) -> Iterator[Node]:

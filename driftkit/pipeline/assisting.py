@@ -28,7 +28,7 @@ class Assistant:
         source = project.sources[table.source]
         self._project, self._table = project, table
         cache = project.root / "warehouse" / "answers" / table.id if remember else None
-        self._model = source.heal.model and assist.ModelSession(source.heal.model, cache)
+        self._model = assist.ModelSession(source.heal.model, cache) if source.heal.model else None
         self._ocr = assist.Transcriber(table, partial(fetcher.fetch, source)) if source.heal.ocr else None
         self._choosing: assist.Choosing | None = None
 

@@ -169,3 +169,20 @@ def test_sheets_and_xml_are_drafted_too(body, kind):
 def test_a_page_without_data_suggests_what_to_try(body):
     with pytest.raises(NothingFound, match="--browser"):
         drafted(body)
+
+
+def test_rows_of_labels_over_rows_of_values_are_one_record():
+    body = "<table><tr><th>Order<th>Placed<tr><td>PO-17<td>2026-01-20<tr><th>Total<th>Units<tr><td>15.20<td>4</table>"
+    assert types(drafted(body)[0]) == {"order": "string", "placed": "date", "total": "decimal", "units": "integer"}
+
+
+def test_a_table_of_names_and_values_is_one_record():
+    pairs = {"Order": "PO-17", "Placed": "2026-01-20", "Total": "15.20", "Carrier": "Fast Freight"}
+    body = "<table><thead><tr><th>Field<th>Value<tbody>" + "".join(f"<tr><td>{k}<td>{v}" for k, v in pairs.items())
+    assert list(drafted(body)[0].fields) == ["order", "placed", "total", "carrier"]
+
+
+def test_a_column_of_icons_is_left_out_and_a_second_list_is_mentioned():
+    assert list(drafted(column("File", ["<img src=a.png>"] * 4).replace("Row", "Report 1"))[0].fields) == ["name"]
+    other = claims_page().replace('"claims"', '"old"').replace("Paid", "Owed")
+    assert "--rows '#old" in drafted(claims_page() + other)[0].notes[0]

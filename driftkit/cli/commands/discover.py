@@ -76,7 +76,7 @@ def discover(
     if file.before is None:
         today = datetime.now(UTC).date()
         covering = [name for name, each in project.sources.items() if each.scope and origins[0] in each.scope.origins]
-        scope = {"origins": list(dict.fromkeys(origins)), **_asked(answers, origins[0], covering)}
+        scope: dict[str, object] = {"origins": list(dict.fromkeys(origins)), **_asked(answers, origins[0], covering)}
         # A day early, since it may still be yesterday where the project is built.
         scope |= {"granted": today - timedelta(days=1), "expires": expires.date() if expires else today + DEFAULT_TERM}
         file = replace(file, scope=scope | {"rate_limit": rate_limit or "1/s"})
