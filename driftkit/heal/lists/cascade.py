@@ -47,7 +47,8 @@ def settle(documents: Sequence[Document], brief: Brief) -> Settled:
             return _settled(Finding(old), present)
     cause = doubt.words if doubt else f"the fields can't be read from what {old} matches"
     if best is not None and brief.refuses(ROWS, best.sheet.selector):
-        best, why = None, f"the best candidate, {best.sheet.selector}, was discarded"
+        why = f"the best candidate, {best.sheet.selector}, was discarded"
+        best = None
     if best is None:
         reason = f"{cause}; {why or 'nothing that repeats on the page holds the fields'}"
         lost = Finding(None, reason="its rows weren't found")
