@@ -145,10 +145,11 @@ def test_a_rows_selector_that_now_also_matches_rows_of_details_is_narrowed():
     assert (result.unresolved, days.wrong_fields(result, rows)) == ({}, [])
 
 
-def test_a_crossed_out_amount_loses_to_the_one_beside_it():
+@pytest.mark.parametrize("design", [grid, cards])
+def test_a_crossed_out_amount_loses_to_the_one_beside_it(design):
     days, rows = Days(None, grid(claims())), claims(500)
     marked = [{**row, "billed": f"<del>{row['billed'] + 1}</del> <ins>{row['billed']}</ins>"} for row in rows]
-    assert days.wrong_fields(days.run(grid(marked)), rows) == []
+    assert days.wrong_fields(days.run(design(marked)), rows) == []
 
 
 def test_a_page_with_one_record_heals():

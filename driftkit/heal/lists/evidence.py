@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from driftkit.heal.fingerprint import Fingerprint, overlap
 from driftkit.heal.lists.brief import Brief
+from driftkit.heal.lists.labels import STRUCK
 from driftkit.heal.lists.precedent import Series, Signal
 from driftkit.heal.lists.sheet import Column, Sheet
 from driftkit.heal.lists.witnesses import AGREES, DISAGREES, Agreement, Witnesses, find_witnesses
@@ -39,7 +40,6 @@ SAME_TAG = 0.5
 MOST_OTHERS = 5  # selectors of the same values whose elements are looked at too
 FITTING = 0.9  # the share of values that must match a field's pattern
 
-_STRUCK = frozenset({"del", "s", "strike"})
 _FIGURE = re.compile(r"\d")
 _DATE = re.compile(r"^\d{8,14}$|^\D{0,30}(?<![A-Z])\d{1,4}\D{1,14}\d{1,4}(?!\d)|^\w+\.? \d{1,4}$|^\d{1,2}\.? \w+|day")
 _URL = re.compile(r"(?:https?:)?//|\.{0,2}/|www\.")
@@ -210,7 +210,7 @@ class Evidence:
     @staticmethod
     def _structure_signals(spec: Field, known: Fingerprint, column: Column) -> Iterator[Signal]:
         found = column.fingerprint
-        if _STRUCK.intersection(found.path) and not _STRUCK.intersection(known.path):
+        if STRUCK.intersection(found.path) and not STRUCK.intersection(known.path):
             yield Signal(CROSSED_OUT, "its values are crossed out")
         if not known.count or not column.flat:
             return

@@ -20,6 +20,8 @@ REPEATED = 0.9  # the share of records in which an unmarked label appears
 FEWEST_HEADED = 3  # columns of a grid made of plain elements; two are as likely a label and its value
 MOST_HEADER_ROWS = 256  # remembered, by their markup
 
+STRUCK = frozenset({"del", "s", "strike"})
+
 _LINKS = re.compile(r' href="[^"]*"')
 _DIGIT = re.compile(r"\d")
 _LEADING_LABEL = re.compile(rf"([^\W\d_][^:\d]{{0,{LONGEST_LABEL}}}):\s")
@@ -113,7 +115,7 @@ class Labels:
                 return Lead(caption(term), True)
             if at.tag in ("td", "th") and self.headers:
                 break
-            if (before := next(earlier(at), None)) is not None:
+            if (before := next((e for e in earlier(at) if e.tag not in STRUCK), None)) is not None:
                 return _own_lead(node) or _lead_in(before)
         return _own_lead(node)
 
