@@ -12,9 +12,10 @@ from typing import Any
 
 from driftkit.extract import Format, is_null_word, readings
 from driftkit.heal.onerow.candidates import Candidate, Sample
+from driftkit.heal.onerow.drift import label_digest
 from driftkit.heal.onerow.look import PROFILED, Look
 from driftkit.heal.onerow.model import Trace
-from driftkit.heal.onerow.outline import words_of
+from driftkit.heal.onerow.outline import HEADINGS, words_of
 from driftkit.heal.onerow.references import PageData, Reference
 from driftkit.heal.onerow.vocabulary import Vocabulary
 from driftkit.heal.shapes import shape_of
@@ -144,6 +145,12 @@ class Clues:
     def label_is_shown(self) -> bool:
         """Whether the old label still stands anywhere in the content."""
         return bool(self.label and self.sample.outlines[0].run_counts[label_key(self.label)])
+
+    @cached_property
+    def headings_shown(self) -> set[str]:
+        """Digests of the first page's headings."""
+        outline = self.sample.outlines[0]
+        return {label_digest(" ".join(outline.words_in(box))) for box in outline.boxes if box.tag in HEADINGS}
 
     def strangeness(self, values: Sequence[Any]) -> float:
         """From 0 to 1: how far typed values lie from the field's past ones, in that past's own spread."""

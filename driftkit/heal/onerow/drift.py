@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice
 
-from driftkit.document import HIDDEN_MARK, Document, Node, children, label_of, lineage, text
+from driftkit.document import HIDDEN_MARK, Document, Node, children, lineage, text
 from driftkit.heal.model import digest
+from driftkit.heal.onerow.labels import LONGEST_LABEL, record_label
 from driftkit.heal.onerow.model import Trace
 from driftkit.heal.words import label_key
 from driftkit.spec import Field, Selector
 
 LABEL_REACH = 3  # wrappers between a value and the words before it
-LONGEST_LABEL = 60
 
 _COUNTS = re.compile(r":(?:nth|first|last)-|\[\d+\]")
 _NAMES = re.compile(r"[.#\[]\w|@\w+ ?[=,]|contains|\bh1\b")
@@ -25,7 +25,7 @@ def label_digest(label: str) -> str:
 
 def mark_of(node: Node) -> str | None:
     """A digest of what labels the node: its marked-up label, "Label:" in its own text, or the words beside it."""
-    if label := label_of(node):
+    if label := record_label(node):
         return label_digest(label)
     head, colon, _ = text(node)[:LONGEST_LABEL].partition(":")
     if colon and head[:1].isalpha() and not head[-1].isdigit():
@@ -61,7 +61,7 @@ def drift_of(document: Document, field: Field, nodes: Sequence[Node], trace: Tra
 
 
 def label_change(node: Node, trace: Trace) -> str:
-    now, was = label_of(node), f", not “{trace.label}”" if trace.label else ""
+    now, was = record_label(node), f", not “{trace.label}”" if trace.label else ""
     return f"its match now stands under “{now}”{was}" if now else "its match no longer stands under its label"
 
 

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from driftkit.document import HIDDEN_MARK, Document, Node, hides, label_of, text
+from driftkit.document import HIDDEN_MARK, Document, Node, hides, text
 from driftkit.document.visible import CONTROLS, UNRENDERED
 from driftkit.heal.naming import is_generated, is_styling
+from driftkit.heal.onerow.labels import record_label
 from driftkit.heal.words import label_key, tokens
 
 LONGEST_LABEL = 6  # words; anything longer before a value is prose
@@ -218,7 +219,9 @@ class Outline:
             chain = box.chain()
             found = None
             if not self._follows_prose(box):
-                found = label_of(chain[-1].node) or (label_of(chain[0].node) if len(chain) > LABEL_REACH else None)
+                found = record_label(chain[-1].node) or (
+                    record_label(chain[0].node) if len(chain) > LABEL_REACH else None
+                )
             own = self.runs[box.first] if box.last == box.first + 1 else ""
             self._labels[key] = found if found and label_key(found) != label_key(own) else None
         return self._labels[key]

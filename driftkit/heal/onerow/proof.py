@@ -8,6 +8,7 @@ from driftkit.heal.onerow.features import Features, known_likeness, likeness
 from driftkit.heal.onerow.references import Reference
 
 PROOF_VALUES = 3  # different values, all in agreement; two could be a pair of statuses
+CLAIMED = 0.5  # a label that fits another field this much better is that field's
 PROOF = 8.0  # log-odds given to a proven candidate, and taken from the others
 
 
@@ -22,7 +23,8 @@ def with_proof(
         if clues.field.many or swapped or found.get("label: the old") or found.get("old selector"):
             return True
         # A neighbour may have had the same values all along, and "Previous balance" shows what the balance was.
-        return not (labelled or found.get("label: a neighbour's") or found.get("label: qualified"))
+        is_taken = found.get("label: a neighbour's") or found.get("label: another field's", 0) >= CLAIMED
+        return not (labelled or is_taken or found.get("label: qualified"))
 
     eligible = [candidate for candidate, found in features.items() if may_be_proven(found)]
     proven = {one for one in eligible if _proves(clues.remembered, likeness(clues.remembered, one), one)}

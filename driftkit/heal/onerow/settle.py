@@ -35,6 +35,7 @@ ABSENT_BELOW = 0.3  # An optional field is merely absent if everything on the pa
 NEVER_SEEN_FROM = 0.98  # An optional field that no run has seen, on a page that otherwise fits, is likely just absent.
 STANDS = 1.0  # A selector that matches by name, with these log-odds, isn't given up for a likelier rival...
 FALLS = -4.0  # ...and with no rival at all, it is given up only below these.
+CLEARLY_WORSE = 3.0  # log-odds: twenty to one
 MOST_ALTERNATIVES = 3
 WORTH_OFFERING = 0.02
 PAGES_FOR_PATHS = 3
@@ -60,6 +61,10 @@ def settle(
 def _is_trusted(inquiry: Inquiry, name: str) -> bool:
     doubt = doubt_of(inquiry, name) if name in inquiry.table.key else None
     return doubt is None or doubt.kind == "values"
+
+
+def _words(candidate: Candidate) -> list[tuple[str, ...]]:
+    return [spot.words if spot else () for spot in candidate.spots]
 
 
 class _Hearing:
@@ -94,7 +99,7 @@ class _Hearing:
             answer = None
         if incumbent and doubt.kind in ("values", "markup"):
             return self._challenged(name, doubt, incumbent, answer)
-        if answer and incumbent and doubt.kind in ("label", "shadowed") and incumbent in answer.candidates:
+        if answer and incumbent and doubt.kind in ("label", "shadowed") and incumbent in self._best(name, answer):
             if is_vouched_for(self.inquiry.clues[name], incumbent):
                 return self._intact(name)
             return self._healed(name, doubt, incumbent, self.inquiry.selectors[name])
@@ -102,18 +107,41 @@ class _Hearing:
             return self._intact(name)
         return self._replaced(name, doubt, answer)
 
+    def _best(self, name: str, answer: Answer) -> list[Candidate]:
+        """An answer's candidates, without those that read clearly worse, as one that takes in the label does."""
+        first, scores = answer.candidates[0], self.scores[name]
+        same = [one for one in scores if one in answer.candidates or one is self.inquiry.incumbents.get(name)]
+        return [
+            one
+            for one in sorted(same, key=lambda one: -scores[one])
+            if _words(one) == _words(first)
+            or (one in answer.candidates and scores[one] > scores[first] - CLEARLY_WORSE)
+        ]
+
     def _may_win(self, name: str, candidate: Candidate) -> bool:
-        """Values may all move on, but then it takes the field's own label to believe it."""
+        """The rules that outrank the scorer."""
         features = self.features[name][candidate]
         if is_misshapen(features) and not features.get("label: the old") and not features.get("known: near"):
             return False
-        is_named = features.get("label: the old") or features.get("old selector") or features.get("label: fits") == 1
+        if (
+            features.get("main heading gained")
+            and features["name: another field's"]
+            and not features.get("known: proof")
+        ):
+            return False  # A page's title echoes many of its values.
+        # Values may all move on, but then it takes the field's own label to believe it.
+        is_named = features.get("label: the old") or features.get("label: fits") == 1
         return bool(is_named) or not is_contradicted(self.inquiry.clues[name], candidate)
 
     def _challenged(self, name: str, doubt: Doubt, incumbent: Candidate, answer: Answer | None) -> Finding:
         """The selector matches and no label contradicts it, so it stays unless there is a case against it."""
         if answer and same_value(answer.candidates[0], incumbent):
-            return self._intact(name)
+            has_grown = (
+                doubt.kind == "markup"
+                and incumbent not in self._best(name, answer)
+                and not is_vouched_for(self.inquiry.clues[name], incumbent)
+            )
+            return self._replaced(name, doubt, answer) if has_grown else self._intact(name)
         clues, own = self.inquiry.clues[name], self.scores[name].get(incumbent, -inf)
         if answer and is_overturned(self.inquiry, name, answer.candidates[0]):
             return self._replaced(name, doubt, answer)
@@ -156,7 +184,7 @@ class _Hearing:
             reason = "no candidate is likely enough" if doubtful else "nothing on the page resembles it"
         else:
             reason = "no selector reads the best candidate on every page"
-            for candidate in answer.candidates[:MOST_ALTERNATIVES]:
+            for candidate in self._best(name, answer)[:MOST_ALTERNATIVES]:
                 selector = selector_for(clues, candidate)
                 if selector in self.inquiry.asked[name].barred:
                     reason = "the best candidate was discarded before"

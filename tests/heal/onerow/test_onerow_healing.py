@@ -28,6 +28,7 @@ SHEETS = {
     "form": ("<form>{}</form>", "<p><label for=f{name}>{label}</label><input id=f{name} value='{value}'></p>"),
     "tiles": ("<div>{}</div>", "<div><b>{value}</b><small>{label}</small></div>"),
     "inline": ("<div>{}</div>", "<p><b>{label}:</b> {value}</p>"),
+    "headed": ("<table><thead><tr><th>Field<th>Value</thead>{}</table>", "<tr><td>{label}</td><td>{value}</td></tr>"),
     "grid": ("<div>{}</div>", "<span>{label}</span><span>{value}</span>"),
 }
 
@@ -133,6 +134,13 @@ def test_a_position_that_still_matches_follows_its_label():
     assert run.status == "held"
     assert reads(run, NEW, fields)
     assert "“Net”, not “Tax”" in run.heals[0].cause
+
+
+def test_a_selector_that_comes_to_take_in_the_label_is_healed():
+    inside = "<div>{}</div>", "<p class={name}><b>{label}:</b> <span>{value}</span></p>"
+    run = next_run(pages(NEW, lambda row: sheet(row, inside)))
+    assert run.status == "held"
+    assert reads(run, NEW, FIELDS)
 
 
 def test_values_swapped_under_unchanged_labels_are_followed():

@@ -60,7 +60,9 @@ def add_labels(features: Features, clues: Clues, around: Surroundings) -> None:
     if trace and trace.neighbours and label:
         _neighbourhood(features, trace.neighbours, around.neighbours)
     if trace and trace.heading:
-        features["same heading" if trace.heading == label_digest(around.heading) else "heading changed"] = 1.0
+        is_same = trace.heading == label_digest(around.heading)
+        features["same heading"] = float(is_same)
+        features["the old heading is elsewhere"] = float(not is_same and trace.heading in clues.headings_shown)
     features["trail: fits"] = label_match(clues, around.trail) if around.trail else 0.0
     if around.heading:
         features["heading: has the words"] = max(clues.called(around.heading), clues.told(around.heading))

@@ -1,0 +1,33 @@
+"""The label of a value in a record, where a table is often only layout and its column headers say nothing."""
+
+from driftkit.document import Node, caption, cell_of, cells_of, header_of, label_of, row_of
+from driftkit.heal.words import stems
+
+LONGEST_LABEL = 60
+_OVER_ANY_VALUE = frozenset(stems("value details data information content wert valeur valor valore waarde wartość"))
+
+
+def record_label(node: Node) -> str | None:
+    """Like `label_of`, but a table headed "Field | Value" labels by its first column, and one whose rows of labels
+    and of values alternate, by the row above."""
+    cell = cell_of(node)
+    row = None if cell is None else row_of(cell)
+    if cell is None or row is None:
+        return label_of(node)
+    cells = cells_of(row)
+    place = next((place for place, other in enumerate(cells) if other.mem_id == cell.mem_id), 0)
+    if len(cells) == 2 and (over := stems(header_of(cells[1]) or "")) and _OVER_ANY_VALUE.issuperset(over):
+        return (caption(cells[0])[:LONGEST_LABEL] or None) if place else None
+    if all(other.tag == "th" for other in cells):
+        return None
+    above = _cells_above(row)
+    if len(above) == len(cells) > 1 and all(other.tag == "th" for other in above) and cells[0].tag != "th":
+        return caption(above[place])[:LONGEST_LABEL] or None
+    return label_of(node)
+
+
+def _cells_above(row: Node) -> list[Node]:
+    before = row.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    return [] if before is None else cells_of(before)
