@@ -71,7 +71,7 @@ def unique(name: str, taken: Collection[str]) -> str:
 
 def description(called: str) -> str:
     words = " ".join(_SIGNS.get(word, word) for word in tokens(called))
-    return words if words.startswith("the ") else f"the {words}"
+    return words if re.match(r"(?:the|an?|my|your|our|in|on|is|has) ", words) else f"the {words}"
 
 
 def called_in_markup(nodes: Sequence[Node], row: Node | None = None) -> str:
