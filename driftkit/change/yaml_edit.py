@@ -23,7 +23,7 @@ class _Alias(yaml.ScalarNode):
 
 
 class _Composer(yaml.SafeLoader):
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         if not self.check_event(yaml.AliasEvent):
             return super().compose_node(parent, index)
         event = self.get_event()  # type: ignore[no-untyped-call]
@@ -83,7 +83,7 @@ def remove_key(text: str, path: KeyPath) -> str:
 
 def _compose(text: str) -> yaml.Node:
     try:
-        return yaml.compose(text, _Composer) or yaml.MappingNode("map", [])  # type: ignore[no-any-return]
+        return yaml.compose(text, _Composer) or yaml.MappingNode("map", [])
     except yaml.YAMLError as error:
         raise CannotEdit(f"The file isn't valid YAML: {error}") from None
 

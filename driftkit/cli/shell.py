@@ -107,7 +107,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], indent
         while sum(widths) > room and max(widths) > 24:
             widths[widths.index(max(widths))] -= 1
     for number, line in enumerate(lines):
-        cells = []
+        cells: list[str] = []
         for text, width, right in zip(line, widths, numeric, strict=True):
             fitted = f"{text[: width - 1]}…" if len(text) > width else text.rjust(width) if right else text.ljust(width)
             fitted = fitted.rstrip() if len(cells) == len(columns) - 1 else fitted

@@ -37,7 +37,8 @@ class Conversion:
             keys = self.keys(reader, pile)
             return landed_values(keys, reader.past.with_keys(keys), keys.column_names, name)
 
-        columns, misfits = {}, []
+        columns: dict[str, pa.ChunkedArray] = {}
+        misfits: list[pa.Table] = []
         formats: dict[str, Format] = {}
         changes: dict[str, str] = {}
         has_facts = any(spec.fact_of for spec in table.fields.values())

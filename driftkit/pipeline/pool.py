@@ -30,7 +30,7 @@ class ReadingPool:
         self._bytes += sum(len(page.body) for page in pages)
         if self._workers is None and self._bytes > WORTH_WORKERS_BYTES and self.size > 1:
             self._workers = start_workers(self.size)
-            self._ready = self._workers and self._workers.submit(_nothing)
+            self._ready = self._workers.submit(_nothing) if self._workers else None
         executor = self._workers if self._ready and self._ready.done() else self._inline
         self._reading += 1
         try:
