@@ -5,6 +5,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
@@ -44,18 +45,23 @@ def run_build(project: Project, table_ids: Sequence[str], options: Options, vars
 def _build_here(
     project: Project, table_ids: Sequence[str], options: Options, finished: Callable[[RunReport], None]
 ) -> list[RunReport]:
-    with Builder(project, options) as builder:
+    # On the main thread, Dagster would take Ctrl-C for itself, and the crawls would go on.
+    with ThreadPoolExecutor(1) as aside, Builder(project, options) as builder:
         builder.start(table_ids)
         with _progress_bar(builder):
             builder.on_finish(finished)
-            # Dagster loads while the pages arrive.
-            from driftkit.dagster.definitions import materialize
-            from driftkit.dagster.home import instance_for
-
             if table_ids:
-                with instance_for(project, options.target) as instance:
-                    materialize(builder, table_ids, instance)
+                aside.submit(_materialize, builder, table_ids).result()
             return builder.results()
+
+
+def _materialize(builder: Builder, table_ids: Sequence[str]) -> None:
+    """Dagster loads while the pages arrive."""
+    from driftkit.dagster.definitions import materialize
+    from driftkit.dagster.home import instance_for
+
+    with instance_for(builder.project, builder.options.target) as instance:
+        materialize(builder, table_ids, instance)
 
 
 @contextmanager

@@ -20,6 +20,10 @@ nux:
   enabled: false
 freshness:
   enabled: true
+# Runs report through events. Capturing their output would take two more processes, and the terminal.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
 """
 # Dagster sends these settings to the workers. Each fills in the variables itself, so no password or path travels.
 _SHARED_SETTINGS = b"""\
@@ -31,9 +35,6 @@ local_artifact_storage:
   class: LocalArtifactStorage
   config:
     base_dir: {env: DRIFTKIT_DAGSTER_FOLDER}
-compute_logs:
-  module: dagster._core.storage.noop_compute_log_manager
-  class: NoOpComputeLogManager
 """
 
 

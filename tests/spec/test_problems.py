@@ -51,7 +51,7 @@ FAULTS = [
     ("start: /claims", "start: \"{{ 'a' * 99999999999 }}\"", '"{', "does too much"),
     ("2027-11-01", "11/01/2027", "11/01", "year-month-day"),
     ("locale: en_US", "locale:\xa0en_US", "\xa0", "non-breaking space"),
-    ("{describe: the notes, xpath: //p}", "{describe: notes, fact_of: notes}", "notes}", "heal.facts"),
+    ("{describe: the notes, xpath: //p}", "{describe: notes, fact_of: notes}", "notes}", "not text from the page"),
     ("concurrency: 4", "concurrency: many", "many", "a whole number"),
     ("concurrency: 4", "concurrency: 0", "0", "minimum of 1"),
     ("paid <= billed", "payd <= billed", "payd", "Did you mean paid?"),
