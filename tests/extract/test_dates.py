@@ -95,6 +95,12 @@ def test_a_remembered_order_outranks_the_locale_and_witnesses_outrank_both(conve
     assert result.changes == {"v": 'the date format changed from "dd/mm/yyyy" to "mm/dd/yyyy"'}
 
 
+def test_a_column_that_changes_to_dots_is_read_day_first_whatever_the_old_locale(converted):
+    result = converted(["05.03.2026"], "date", "en_US", Format(pattern="mm/dd/yyyy"))
+    assert result.rows["v"].to_pylist() == [date(2026, 3, 5)]
+    assert result.changes
+
+
 def test_leading_zeros_and_short_month_names_are_no_change(converted):
     assert not converted(["4/3/2026"], "date", remembered=Format(pattern="dd/mm/yyyy")).changes
     assert not converted(["May 3, 2026"], "date", remembered=converted(["Sept. 3, 2026"], "date").formats["v"]).changes
