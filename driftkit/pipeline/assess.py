@@ -61,13 +61,14 @@ def assess(reader: Reader, around: Surroundings | None = None) -> Assessment:
     converted = around.conversion.rows(reader, reader.pile)
     reader.pile.release()
     fresh, thinned = (converted.rows, set()) if unresolved else drop_repeats(converted.rows, table)
-    rows, holds = with_lineage(fresh, layouts, reader.control_heal_ids), list(grids.unread_rows(reader))
+    rows, holds = with_lineage(fresh, layouts, reader.control_heal_ids), []
     if around.carried is not None:
         rows, lost = drop_repeats(pa.concat_tables([rows, around.carried], promote_options="permissive"), table)
         thinned |= lost
         if fresh.num_rows and count_repeats(rows, table.key) and not count_repeats(fresh, table.key):
             holds.append("a key on a changed page is also on an unchanged page, with other values")
 
+    holds += grids.unread_rows(reader, rows.num_rows)
     headers = grids.headers(reader)
     new_columns = [each for each in headers if each not in reader.memory.headers] if reader.memory.headers else []
     checks = tuple(around.validate(rows, converted.misfits, new_columns)) if around.validate else ()
