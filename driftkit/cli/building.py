@@ -58,9 +58,10 @@ def _build_here(
 def _materialize(builder: Builder, table_ids: Sequence[str]) -> None:
     """Dagster loads while the pages arrive."""
     from driftkit.dagster.definitions import materialize
+    from driftkit.dagster.event_log import kept_open
     from driftkit.dagster.home import instance_for
 
-    with instance_for(builder.project, builder.options.target) as instance:
+    with instance_for(builder.project, builder.options.target) as instance, kept_open(instance):
         materialize(builder, table_ids, instance)
 
 
