@@ -28,6 +28,10 @@ PRIOR_CHANGE = 0.09  # assumed of a field until runs show more, so that three ch
 PRIOR_STATE_CHANGE = 0.6  # the same for a field that moves between a few known values, such as a status
 STATE_WARM_UP = 5  # runs before such a field's own habit is trusted over that
 MAX_STATES = 12
+TRADED = 0.25  # the share of changes that are another's reverse, from which values are shuffled and not moving on
+CONTRADICTING = 5  # witnesses; fewer may all have been edited
+CONTRADICTED = 0.9  # of them; a wrong or rounded column agrees in a few by chance
+STEADY = 0.25  # a field that never changed in more of its rows than this doesn't usually change
 MAX_AGE_STEP = 7  # days between runs, by which an age in days grows in every row
 UNIT_FACTORS = (100, 1_000, 1_000_000)  # cents, thousands, millions
 UNIT_ROUNDING = 0.05  # an amount shown in thousands has lost its last digits
@@ -98,7 +102,8 @@ class Testimony:
         elif not self.total:
             yield Finding("witnesses", Outcome.UNKNOWN, "no row of this run landed before with a value to compare")
         elif self._is_unusual():
-            yield Finding("witnesses", Outcome.DOUBT, f"{self._tell(self.changes)} changed, {self._habit_in_words()}")
+            outcome = Outcome.FAIL if self._is_contradicted() else Outcome.DOUBT
+            yield Finding("witnesses", outcome, f"{self._tell(self.changes)} changed, {self._habit_in_words(outcome)}")
         else:
             outcome = Outcome.PASS if 2 * self.changes < self.total else Outcome.UNKNOWN
             detail = f"{self._tell(self.total - self.changes)} kept their value, and no other column fits better"
@@ -178,13 +183,33 @@ class Testimony:
             return False
         # Statuses move in batches, so only one that has never moved is held to its habit alone.
         moves = len(habit) < STATE_WARM_UP or any(habit)
-        prior = PRIOR_STATE_CHANGE if moves and self._is_a_state() else PRIOR_CHANGE
+        prior = PRIOR_STATE_CHANGE if moves and self._is_a_state() and not self._is_redefined() else PRIOR_CHANGE
         rate = max(prior, max(habit, default=0))
         return _chance(self.changes, self.total, rate) < RARE
 
     def _is_a_state(self) -> bool:
         states = set(self.then) | set(self.now)
         return self.reading.field.type in ("string", "boolean") and len(states) <= min(MAX_STATES, self.total + 1)
+
+    def _is_redefined(self) -> bool:
+        """Most rows changed, and not as a status does: for the first time, to unknown values, or in both directions."""
+        if self.changes < MANY or self.changes <= UNUSUAL_SHARE * self.total:
+            return False
+        steps = Counter(zip(self.then[self.replaced], self.now[self.replaced], strict=True))
+        known = set(self.then) | (self.reading.past.distinct(self.name) if self.reading.has_past else set())
+        unknown = sum(number for (_, new), number in steps.items() if new not in known)
+        traded = sum(min(number, steps[new, old]) for (old, new), number in steps.items())
+        is_first = not any(self.reading.profile.changed)
+        return is_first or unknown >= MAJORITY * self.changes or traded >= TRADED * self.changes
+
+    def _is_contradicted(self) -> bool:
+        """A healed amount or date that hardly any witness agrees with. Text is spared, since redesigns edit it."""
+        heal, habit = self.reading.heal, self.reading.profile.changed
+        # A reviewer who chose the selector has to be able to promote what it reads.
+        if heal is None or heal.is_by_reviewer or not scale_of(self.witnesses.now.rows[self.name].type):
+            return False
+        is_steady = bool(habit) and max(habit) < STEADY
+        return is_steady and self.total >= CONTRADICTING and self.changes >= CONTRADICTED * self.total
 
     def _moved_with_time(self) -> bool:
         """A "last seen" that is now one day just after the latest before, or an age that grew by the same few days."""
@@ -198,12 +223,13 @@ class Testimony:
         moved, latest = new[self.replaced], np.nanmax(old)
         return is_time and bool(np.ptp(moved) <= 1 and latest <= moved.min() <= latest + MAX_AGE_STEP)
 
-    def _habit_in_words(self) -> str:
+    def _habit_in_words(self, outcome: Outcome) -> str:
         habit = self.reading.profile.changed
         usual = (
             f"where up to about {max(habit):.0%} did in recent runs" if habit else "and no run has shown that before"
         )
-        return f"{usual}; if its values do change this much, promote the run or set `volatile: true`"
+        remedy = "choose this selector in review" if outcome is Outcome.FAIL else "promote the run"
+        return f"{usual}; if its values do change this much, {remedy} or set `volatile: true`"
 
     def lacks_for_proof(self) -> str | None:
         """Why the witnesses don't prove that this is the same column as before, or None if they do."""

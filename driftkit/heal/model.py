@@ -55,3 +55,8 @@ class Heal(Stored):
     label: str | None = None
     first: bool = False
     """Resolved from `describe` alone, with nothing to compare with."""
+
+    @property
+    def is_by_reviewer(self) -> bool:
+        """Only a person's choice is certain."""
+        return self.rung == "visual" and self.confidence == 1

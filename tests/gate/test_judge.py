@@ -7,7 +7,7 @@ import pytest
 from driftkit.gate import Case, History, judge, learn
 from driftkit.heal import KnownRows
 from driftkit.spec import table_from
-from support.ledger import TYPES, Ledger, heal, swapped
+from support.ledger import TYPES, Ledger, arrow, heal, swapped
 
 OVERLAPS = {"known keys": {"turnover": 0.2}, "new keys": {"turnover": 1}, "no key": {"keyed": False}}
 overlaps = pytest.mark.parametrize("overlap", OVERLAPS.values(), ids=OVERLAPS)
@@ -68,6 +68,59 @@ def test_unusual_change_holds_until_promotion_teaches_it():
     assert not verdict.unresolved
     assert verdict.holds[0].startswith("billed: 40 of 40 rows")
     assert not objections(ledger.land(repriced(3)))
+
+
+def sited(ledger, site):
+    return [row | {"doctor": site(row["number"])} for row in ledger.next_day()]
+
+
+SITES = ("Graz", "Porto", "Lund", "Cork")
+
+
+@pytest.mark.parametrize("days", [1, 3])
+def test_a_field_of_few_values_that_first_changes_in_most_rows_holds_the_run(days):
+    ledger = Ledger(turnover=0)
+    for _ in range(days):
+        ledger.land(sited(ledger, lambda n: SITES[n % 4]))
+    assert "doctor: 30 of 40 rows" in objections(ledger.judge(sited(ledger, lambda n: SITES[0])))
+
+
+@pytest.mark.parametrize(
+    ("after", "held"),
+    [
+        (("Porto", "Lund", "Cork", "Cork"), False),
+        (("Porto", "Graz", "Cork", "Cork"), True),
+        (("Bern", "Oslo", "Riga", "Cork"), True),
+    ],
+    ids=["moved on", "shuffled", "unknown values"],
+)
+def test_a_young_status_may_move_on_in_a_batch_but_not_be_redefined(after, held):
+    ledger = Ledger(turnover=0)
+    ledger.land(sited(ledger, lambda n: SITES[0 if n == 1 else n % 4]))
+    ledger.land(sited(ledger, lambda n: SITES[n % 4]))
+    assert ("doctor: 30 of 40 rows" in objections(ledger.judge(sited(ledger, lambda n: after[n % 4])))) is held
+
+
+@pytest.mark.parametrize(
+    ("size", "days", "field", "unresolved"),
+    [(40, 2, "billed", True), (40, 2, "due", True), (40, 2, "patient", False), (4, 2, "due", False),
+     (40, 1, "due", False)],
+)  # fmt: skip
+def test_many_witnesses_against_a_steady_amount_or_date_unresolve_its_heal(size, days, field, unresolved):
+    ledger = Ledger(size, turnover=0).after(days)
+    step = {"billed": 1, "due": timedelta(14), "patient": "x"}[field]
+    verdict = ledger.judge([row | {field: row[field] + step} for row in ledger.next_day()], healed=[field])
+    assert f"{field}: {size} of {size} rows" in objections(verdict)
+    assert (field in verdict.unresolved) is unresolved
+
+
+def test_a_reviewers_choice_can_be_promoted_though_every_witness_changed():
+    ledger = Ledger(turnover=0).after(2)
+    rows = arrow([row | {"due": row["due"] + timedelta(14)} for row in ledger.next_day()])
+    chosen = heal("due").model_copy(update={"rung": "visual", "confidence": 1.0})
+    past = KnownRows(ledger.landed)
+    verdict = judge(Case(table=ledger.table, rows=rows, past=past, history=ledger.history, heals=[chosen]))
+    assert verdict.holds and not verdict.unresolved
 
 
 def test_a_volatile_field_may_change_freely():
