@@ -1,6 +1,7 @@
 """Redesigns that a list has to get past, with and without rows in common with the last run."""
 
 import json
+from decimal import Decimal
 
 import pytest
 
@@ -177,6 +178,31 @@ def test_a_column_that_leaves_its_empty_cells_out_is_not_read_by_position():
 
     days, rows = Days(claims_table("td:nth-child({place})"), grid(claims())), claims(501)
     assert days.wrong_fields(days.run(ragged(rows)), rows) == []
+
+
+@pytest.mark.parametrize("blank", ["", "—"])
+def test_an_optional_column_that_is_blank_on_the_first_page_heals_for_the_others(blank):
+    days, rows = Days(None, grid(claims())), claims(500)
+    first = days.run(grid([{**row, "closed": blank} for row in rows], classes=False))
+    assert "closed" in {heal.target for heal in first.heals}
+    days.accept(first)
+    assert days.wrong_fields(days.run(grid(claims(600), classes=False)), claims(600)) == []
+
+
+def test_a_badge_that_is_absent_from_its_cell_is_not_healed_to_the_cell():
+    marked = [{**row, "closed": row["closed"] and f"<b>{row['closed']}</b>"} for row in claims()]
+    days = Days(claims_table(closed={"css": "td.closed b"}), grid(marked))
+    assert not days.run(grid([{**row, "closed": None, "who": f"<i>{row['who']}</i>"} for row in claims(500)])).heals
+
+
+def test_a_position_that_finds_some_of_a_columns_cells_loses_to_the_whole_column():
+    def emptied(rows):
+        return [{**row, "paid": row["paid"] if row["closed"] else None} for row in rows]
+
+    days = Days(claims_table(paid={"nullable": True}), grid(emptied(claims())))
+    rows = [{**row, "paid": row["paid"] or Decimal("9.50")} for row in emptied(claims(500))]
+    ragged = aria_grid(rows).replace('<div role="gridcell" aria-colindex="4"></div>', "")
+    assert days.wrong_fields(days.run(ragged), rows) == []
 
 
 def test_a_many_field_heals_to_the_whole_group():

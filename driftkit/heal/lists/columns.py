@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from driftkit.document import Node, children, hides, text, twins_of
 from driftkit.document.visible import UNRENDERED
-from driftkit.heal.lists.labels import leading_label, spaced
+from driftkit.heal.lists.labels import leading_label, parts_of, spaced
 from driftkit.heal.lists.rows import trailing
 from driftkit.heal.lists.sheet import Column, Sheet
 from driftkit.heal.selectors import Example, is_generated, write_selector
@@ -28,8 +28,8 @@ _LINKS = ("href", "src")
 
 def candidates(sheet: Sheet, attributes: Iterable[str], many: bool, first: Iterable[Selector] = ()) -> list[Column]:
     """One column for each distinct run of values. `first` are preferred to drafts that read the same."""
-    drafts = dict.fromkeys(first)
-    drafts.update(dict.fromkeys(_Drafter(sheet, {*attributes}, many).drafts()))
+    present = dict.fromkeys(first)
+    drafts = present | dict.fromkeys(_Drafter(sheet, {*attributes}, many).drafts())
     pooled: dict[object, Column] = {}
     for selector in list(drafts)[:MOST_DRAFTS]:
         column = sheet.column(selector, many)
@@ -45,7 +45,10 @@ def candidates(sheet: Sheet, attributes: Iterable[str], many: bool, first: Itera
         if kept is not column and selector not in kept.others:
             kept.others.append(selector)
     labels = set(sheet.fingerprint.labels)
-    return [column for column in pooled.values() if not _is_label(column, labels)]
+    found = [column for column in pooled.values() if not _is_label(column, labels)]
+    return [
+        column for column in found if column.selector in present or not any(_falls_short(column, of) for of in found)
+    ]
 
 
 def readable_selector(column: Column, hint: str) -> Selector:
@@ -71,6 +74,22 @@ def _is_one_record_s(column: Column) -> bool:
     matches = sum(node is not None for node in column.nodes)
     is_numbered = not column.is_positional and any(map(str.isdigit, column.selector.text))
     return is_numbered and matches <= len(column.sheet.pages) < len(column.nodes) / 2
+
+
+def _falls_short(column: Column, whole: Column) -> bool:
+    """Whether a selector that counts finds only some of a label's cells, as it does where rows leave cells out."""
+    label, sheet = column.fingerprint.label, column.sheet
+    if not label or label != whole.fingerprint.label or whole.fingerprint.mixed or column.attribute != whole.attribute:
+        return False
+    if column.many or len(column.flat) >= len(whole.flat) or not column.is_positional:
+        return False
+    for own, other, row, labels in zip(column.nodes, whole.nodes, sheet.rows, sheet.labels, strict=True):
+        if own is not None:
+            if other is None or own.mem_id != other.mem_id or all(own.mem_id != at.mem_id for at in parts_of(row)):
+                return False
+        elif other is not None and labels.label(other, row) != label:
+            return False
+    return any(own is None and value for own, value in zip(column.nodes, whole.texts, strict=True))
 
 
 def _is_label(column: Column, labels: set[str]) -> bool:

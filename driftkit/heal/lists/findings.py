@@ -101,7 +101,7 @@ class Findings:
         """Whether a winner may replace a selector that nothing grave is known against."""
         each = self.solution.incumbents[match.name]
         if not match.column.flat:
-            return False
+            return self._is_blank_successor(match)
         if each.is_baseline:  # An optional field that has never been seen: only its label can say that this is it.
             return sum(signal.weight for signal in match.labelled) >= SAME_LABEL / 2
         if each.column and not each.column.flat:
@@ -111,6 +111,20 @@ class Findings:
             or bool(match.agreement and match.agreement.confirms)
             or match.rung == "accessibility"
         )
+
+    def _is_blank_successor(self, match: Match) -> bool:
+        """Whether a column that is blank on these pages is where the field's values will be on the others.
+
+        A badge that is absent from its cell also matches nothing, so the selector must have had the whole cell, or
+        have broken along with others.
+        """
+        incumbents = self.solution.incumbents
+        each = incumbents[match.name]
+        if each.is_baseline or each.column is None or any(node is not None for node in each.column.nodes):
+            return False
+        was_cell = len(self.brief.print_of(match.name).path) == 1
+        is_redesign = any(other.doubt and other.doubt.grave for other in incumbents.values())
+        return match.rung == "accessibility" and self._is_new_here(each.column) and (was_cell or is_redesign)
 
     def _is_new_here(self, column: Column) -> bool:
         records, found = self.brief.records, self.sheet.fingerprint
