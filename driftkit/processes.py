@@ -11,7 +11,7 @@ from concurrent.futures import Executor
 _ORPHAN_CHECK_SECONDS = 0.5
 # Importing Dagster or Great Expectations makes a million objects and no garbage; at Python's default of 700, the
 # collector adds a fifth to that time.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 
 
 def collect_garbage_seldom() -> None:
@@ -25,7 +25,9 @@ def start_workers(count: int) -> Executor | None:
     # Unlike multiprocessing, loky neither forks our threads nor imports the user's main script again.
     from loky import ProcessPoolExecutor
 
-    workers: Executor = ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),))
+    # It would take a large run's columns for a leak, and restart the worker.
+    patience = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e12"}
+    workers: Executor = ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),), env=patience)
     return workers
 
 

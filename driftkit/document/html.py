@@ -28,8 +28,11 @@ def tree_of(markup: str) -> Node:
     return root
 
 
-class TreeDocument(Document):
-    """Applies CSS and XPath to a document's tree."""
+class _Matcher:
+    """Apart from the document, so that its cached records make no cycle: a tree is then freed as soon as it is read."""
+
+    def __init__(self, root: Node, url: str, kind: str) -> None:
+        self.root, self.url, self.kind = root, url, kind
 
     @cached_property
     def _mirror(self) -> "Mirror":
@@ -37,7 +40,7 @@ class TreeDocument(Document):
 
         return Mirror(self.root, self.url)
 
-    def _matches(self, selector: Selector, rows: Rows) -> list[list[Match]]:
+    def __call__(self, selector: Selector, rows: Rows) -> list[list[Match]]:
         if selector.kind == "css":
             return css_matches(selector.text, rows)
         if selector.kind == "xpath":
@@ -46,6 +49,14 @@ class TreeDocument(Document):
             f"{self.url} is {self.kind.upper()}, but the selector {selector.text!r} is for JSON. "
             "If the JSON is inside the page, name its script with `embedded`."
         )
+
+
+class TreeDocument(Document):
+    """Applies CSS and XPath to a document's tree."""
+
+    @cached_property
+    def _matches(self) -> _Matcher:
+        return _Matcher(self.root, self.url, self.kind)
 
     def records(self, rows: Selector | None) -> Records:
         return self._as_one_row if rows is None else self.records_at(self.select(rows))

@@ -7,6 +7,7 @@ that one shows it, so doubt leaves text visible.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from selectolax.lexbor import SelectolaxError
 
@@ -31,6 +32,15 @@ class _Rule:
     property: str
     hides: bool
     rank: tuple[int, ...]
+    """Importance and specificity."""
+
+    @cached_property
+    def needs(self) -> frozenset[str]:
+        return frozenset(_names_in(_plain(self)))
+
+    @cached_property
+    def subject_needs(self) -> frozenset[str]:
+        return frozenset(_names_in(_COMBINATOR.split(_plain(self))[-1]))
 
 
 def mark_hidden(root: Node, sheets: list[Node]) -> None:
@@ -38,18 +48,19 @@ def mark_hidden(root: Node, sheets: list[Node]) -> None:
     if not any(rule.hides for rule in rules):
         return
     present = _names_of(root.css("[class],[id]"))
-    rules = [rule for rule in rules if present.issuperset(_names_in(_plain(rule)))]
-    if len(rules) > MAX_RULES:
+    # Of two rules of one rank, the later wins.
+    ranked = [((*rule.rank, order), rule) for order, rule in enumerate(rules) if rule.needs <= present]
+    if len(ranked) > MAX_RULES:
         return
     hidden: dict[tuple[int, str], tuple[tuple[int, ...], Node]] = {}
-    for rule in sorted((rule for rule in rules if rule.hides), key=lambda rule: rule.rank):
-        hidden.update({(node.mem_id, rule.property): (rule.rank, node) for node in _matches(root, rule)})
+    for rank, rule in sorted(each for each in ranked if each[1].hides):
+        hidden.update({(node.mem_id, rule.property): (rank, node) for node in _matches(root, rule)})
     hidden_names = _names_of([node for _, node in hidden.values()])
-    for rule in rules:
-        if hidden and not rule.hides and hidden_names.issuperset(_names_in(_COMBINATOR.split(_plain(rule))[-1])):
+    for rank, rule in ranked:
+        if hidden and not rule.hides and rule.subject_needs <= hidden_names:
             for node in _matches(root, rule):
                 key = (node.mem_id, rule.property)
-                if key in hidden and hidden[key][0] < rule.rank:
+                if key in hidden and hidden[key][0] < rank:
                     del hidden[key]
     for _, node in hidden.values():
         node.attrs[HIDDEN_MARK] = ""
@@ -78,21 +89,26 @@ def _matches(root: Node, rule: _Rule) -> list[Node]:
 
 
 def _rules(sheets: list[Node]) -> Iterator[_Rule]:
-    order = 0
     for sheet in sheets:
         media = (sheet.attributes.get("media") or "").strip().lower()
         if media == "print" or (sheet.parent is not None and sheet.parent.tag == "noscript"):
             continue
-        for conditions, selectors, body in _blocks(sheet.text()):
-            if any("print" in condition or "keyframes" in condition for condition in conditions):
-                continue
-            always = media in _ON_ANY_SCREEN and not conditions
-            for name, value, important in _DECLARATION.findall(body):
-                hiding = value.lower() in ("none", "hidden", "collapse")
-                order += 1
-                for selector in split_list(selectors) if always or not hiding else ():
-                    if not _PSEUDO_ELEMENT.search(selector):
-                        yield _Rule(selector, name.lower(), hiding, (bool(important), *_specificity(selector), order))
+        yield from _rules_in(sheet.text(), media in _ON_ANY_SCREEN)
+
+
+@lru_cache(maxsize=256)
+def _rules_in(sheet: str, on_any_screen: bool) -> tuple[_Rule, ...]:
+    """A site's pages repeat the same sheets, and parsing them takes several times as long as the HTML."""
+    rules = []
+    for conditions, selectors, body in _blocks(sheet):
+        if any("print" in condition or "keyframes" in condition for condition in conditions):
+            continue
+        for name, value, important in _DECLARATION.findall(body):
+            hiding = value.lower() in ("none", "hidden", "collapse")
+            for selector in split_list(selectors) if (on_any_screen and not conditions) or not hiding else ():
+                if not _PSEUDO_ELEMENT.search(selector):
+                    rules.append(_Rule(selector, name.lower(), hiding, (bool(important), *_specificity(selector))))
+    return tuple(rules)
 
 
 def _blocks(sheet: str) -> Iterator[tuple[list[str], str, str]]:
