@@ -78,9 +78,11 @@ class HtmlRecords(Records):
         self._rows = Rows(nodes)
         self._matches = matches
         # One look at the rows' markup tells which of the slow, careful paths can be left out.
-        markup = self._rows.scope.html or ""
-        self._may_hide = "hidden" in markup or " style=" in markup or "<dialog" in markup
-        self._plain = not _NOT_PLAIN.search(markup)
+        # For a whole page that look would cost more than they do.
+        whole_page = nodes[0].tag == "html"
+        markup = "" if whole_page else self._rows.scope.html or ""
+        self._may_hide = whole_page or "hidden" in markup or " style=" in markup or "<dialog" in markup
+        self._plain = not (whole_page or _NOT_PLAIN.search(markup))
         self._in_table = nodes[0].tag == "tr"
         self._has_spans = self._in_table and "span=" in markup
         self._has_nested = self._in_table and markup.find("<table", 1) > 0
