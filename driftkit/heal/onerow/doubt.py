@@ -159,12 +159,19 @@ def is_misshapen(features: Features) -> bool:
     return is_remnant or (features.get("digits lost") == 1 and features.get("shorter", 0) > 0.3)
 
 
+def _takes_in_more(wide: Candidate, narrow: Candidate) -> bool:
+    """Whether one list is the other and items from outside the element that holds it."""
+    pairs = [(all_, few) for all_, few in zip(wide.spots, narrow.spots, strict=True) if all_ and few]
+    is_part = all(not few.bag - all_.bag for all_, few in pairs)
+    return is_part and any(len(few.boxes) > 1 and not few.anchor.holds(all_.anchor) for all_, few in pairs)
+
+
 def is_overturned(inquiry: Inquiry, name: str, rival: Candidate) -> bool:
     """Whether a selector whose markup and label are unchanged has to give way.
 
     Values change, and an old one often stays on the page as "was" or "previous balance". So it takes more than a rival
     that shows the old values: the two must have changed places, the structured data must side with the rival, or
-    the selector must have lost part of a list.
+    the selector must have lost part of a list or taken in another.
     """
     clues, incumbent = inquiry.clues[name], inquiry.incumbents[name]
     if clues.field.many:
@@ -172,7 +179,8 @@ def is_overturned(inquiry: Inquiry, name: str, rival: Candidate) -> bool:
         is_part = all(
             not few or (all_ and not few.bag - all_.bag) for few, all_ in zip(incumbent.spots, rival.spots, strict=True)
         )
-        return is_part and bool(other) and fmean(other) >= WHOLE_LIST > fmean(own)
+        if other and fmean(other) >= WHOLE_LIST > fmean(own) and (is_part or _takes_in_more(incumbent, rival)):
+            return True
     if clues.read(incumbent) is None:
         return is_vouched_for(clues, rival)
     stated = likeness(clues.remembered, rival)

@@ -57,7 +57,13 @@ def drift_of(document: Document, field: Field, nodes: Sequence[Node], trace: Tra
         return "its match is now hidden"
     if trace.only_match and len(document.select(trace.only_match)) > 1:
         return "its selector now matches in several places"
+    if trace.one_list and not is_one_list(document.select(trace.one_list)):
+        return "its selector now matches in several lists"
     return None
+
+
+def is_one_list(nodes: Sequence[Node]) -> bool:
+    return len({node.parent.mem_id for node in nodes if node.parent}) <= 1
 
 
 def label_change(node: Node, trace: Trace) -> str:

@@ -21,6 +21,8 @@ class Trace(Stored):
     """The tag that the selector matched on every sample page."""
     only_match: Selector | None = None
     """The selector, if it matched just once on every sample page."""
+    one_list: Selector | None = None
+    """The selector of a `many` field, if its matches had one parent on every sample page."""
     heading: str | None = None
     """A digest of the heading that it stood under on each of several pages."""
     label_count: int = 1

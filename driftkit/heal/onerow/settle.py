@@ -7,6 +7,8 @@ from math import inf
 from driftkit.document import Document
 from driftkit.extract import Format
 from driftkit.heal.model import Alternative
+from driftkit.heal.onerow.ambiguity import ambiguity
+from driftkit.heal.onerow.bounds import Blocks, foreign_blocks, overruns, reaches_into
 from driftkit.heal.onerow.candidates import Candidate
 from driftkit.heal.onerow.choose import Answer, Decision, choose, same_value
 from driftkit.heal.onerow.doubt import (
@@ -21,6 +23,7 @@ from driftkit.heal.onerow.doubt import (
 from driftkit.heal.onerow.drift import is_positional
 from driftkit.heal.onerow.explain import rung_of, signals
 from driftkit.heal.onerow.features import Features
+from driftkit.heal.onerow.features.agreement import SOURCES
 from driftkit.heal.onerow.inquiry import Inquiry
 from driftkit.heal.onerow.model import Asked, Finding, Trace
 from driftkit.heal.onerow.proof import with_proof
@@ -55,6 +58,8 @@ def settle(
     hearing = _Hearing(inquiry, weights or shipped_weights())
     if inquiry.identify(hearing.keys()):  # a healed key names the records, and so the witnesses
         hearing = _Hearing(inquiry, hearing.weights)
+    if foreign := hearing.foreign_blocks():
+        hearing = _Hearing(inquiry, hearing.weights, foreign)
     return {name: hearing.finding(name) for name in asked}
 
 
@@ -70,17 +75,39 @@ def _words(candidate: Candidate) -> list[tuple[str, ...]]:
 class _Hearing:
     """The fields in doubt, weighed and assigned together."""
 
-    def __init__(self, inquiry: Inquiry, weights: Weights) -> None:
+    def __init__(self, inquiry: Inquiry, weights: Weights, foreign: Blocks = frozenset()) -> None:
         self.inquiry, self.weights = inquiry, weights
         self.doubts = {name: doubt for name in inquiry.asked if (doubt := doubt_of(inquiry, name))}
+        for name, found in inquiry.incumbents.items() if foreign else ():
+            is_graver = name in self.doubts and self.doubts[name].kind not in ("values", "markup")
+            if not is_graver and not inquiry.asked[name].pinned and reaches_into(found, foreign):
+                self.doubts[name] = Doubt("shadowed", "its selector now matches in a block that shows another record")
         self.features: dict[str, dict[Candidate, Features]] = inquiry.weigh(list(self.doubts)) if self.doubts else {}
         self.scores = {}
         for name, row in self.features.items():
             clues = inquiry.clues[name]
-            scores = {candidate: score(features, weights[clues.regime]) for candidate, features in row.items()}
-            self.scores[name] = with_proof(scores, row, clues)
+            within = {one: features for one, features in row.items() if self._is_within_bounds(name, one, foreign)}
+            scores = {candidate: score(features, weights[clues.regime]) for candidate, features in within.items()}
+            self.scores[name] = with_proof(scores, within, clues)
         settled = {name: found for name, found in inquiry.incumbents.items() if name not in self.doubts}
         self.decisions = choose(self.scores, settled, inquiry.clues, inquiry.history)
+
+    def _is_within_bounds(self, name: str, candidate: Candidate, foreign: Blocks) -> bool:
+        clues, features = self.inquiry.clues, self.features[name][candidate]
+        if foreign and reaches_into(candidate, foreign):
+            return False
+        is_confirmed = any(features.get(f"{source}: equal") for source in SOURCES)
+        if is_confirmed or candidate is self.inquiry.incumbents.get(name):
+            return True
+        return not overruns(clues[name], candidate, clues.values())
+
+    def foreign_blocks(self) -> Blocks:
+        """Where selectors matched a look-alike that lost to the field's real value."""
+        winners, incumbents = self.keys(), self.inquiry.incumbents
+        shadowed = (name for name, doubt in self.doubts.items() if doubt.kind == "shadowed" and name in winners)
+        return foreign_blocks(
+            {incumbents[name]: winners[name] for name in shadowed if not same_value(incumbents[name], winners[name])}
+        )
 
     def keys(self) -> dict[str, Candidate]:
         found = {name: found for name, found in self.inquiry.incumbents.items() if name not in self.doubts}
@@ -99,6 +126,8 @@ class _Hearing:
             answer = None
         if incumbent and doubt.kind in ("values", "markup"):
             return self._challenged(name, doubt, incumbent, answer)
+        if answer and (why := ambiguity(self.inquiry.clues[name], answer.candidates[0], self.features[name])):
+            return self._unresolved(name, doubt, why)
         if answer and incumbent and doubt.kind in ("label", "shadowed") and incumbent in self._best(name, answer):
             if is_vouched_for(self.inquiry.clues[name], incumbent):
                 return self._intact(name)
@@ -191,6 +220,10 @@ class _Hearing:
                     break
                 if selector:
                     return self._healed(name, doubt, candidate, selector)
+        return self._unresolved(name, doubt, reason)
+
+    def _unresolved(self, name: str, doubt: Doubt, reason: str) -> Finding:
+        clues, decision = self.inquiry.clues[name], self.decisions[name]
         best = [(decision.answer, decision.confidence)] if decision.answer else []
         return Finding(
             None,

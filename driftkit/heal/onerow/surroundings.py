@@ -8,7 +8,7 @@ from statistics import median
 from driftkit.document.visible import BLOCKS
 from driftkit.heal.model import digest
 from driftkit.heal.onerow.candidates import OWN_TEXT, Candidate, Sample, Spot
-from driftkit.heal.onerow.drift import label_digest, mark_of
+from driftkit.heal.onerow.drift import is_one_list, label_digest, mark_of
 from driftkit.heal.onerow.model import Trace
 from driftkit.heal.onerow.outline import LONGEST_LABEL, Box
 from driftkit.heal.words import description_similarity, label_key, stems, tokens
@@ -184,6 +184,7 @@ def trace_of(
         bare=not any(other.label or other.inner_label for other in views),
         label_inside=all(other.inner_label for other in views),
         only_match=selector if not many and all(len(found) == 1 for found in matches) else None,
+        one_list=selector if many and all(map(is_one_list, matches)) else None,
         heading=label_digest(view.heading) if len(views) > 1 and len(headings) == 1 else None,
         label_count=max(other.outline.run_counts[label_key(label or "")] for other in views) if label else 1,
         styles=view.styles,

@@ -290,3 +290,79 @@ def test_what_is_remembered_holds_no_values_and_no_other_page_text(layout):
     text = json.dumps([one.model_dump(mode="json") for one in (*stored.layouts, *stored.heals)])
     assert stored.heals
     assert not [value for value in ("Pat Quill", *NAMES, *(f"{row['total']:.2f}" for row in NEW)) if value in text]
+
+
+LISTED = {**FIELDS, "parts": {"describe": "the parts ordered", "css": ".parts li", "many": True}}
+
+
+def section(heading, items, name=""):
+    return (
+        f"<section><h2>{heading}</h2><ul class='{name}'>{''.join(f'<li>{item}</li>' for item in items)}</ul></section>"
+    )
+
+
+def record(row, name="record"):
+    return f"<article id={name}>{sheet(row)}{section('Parts', row['parts'], 'parts')}</article>"
+
+
+@pytest.mark.parametrize("rows", [OLD, NEW], ids=["known records", "new records"])
+@pytest.mark.parametrize("scope", ["", "#record "], ids=["matches both", "matches the other"])
+def test_a_list_leaves_another_records_block_with_the_other_fields(scope, rows):
+    def body(row):
+        other = order(int(row["no"][2:]) - 48200 + 31)
+        return f"<h2>Last viewed</h2>{record(other)}<h2>Details</h2>{record(row, 'current')}"
+
+    fields = {name: {**field, "css": scope + field["css"]} for name, field in LISTED.items()}
+    run = next_run(pages(rows, body), fields, pages(OLD, lambda row: f"<h2>Details</h2>{record(row)}"))
+    assert run.status == "held"
+    assert reads(run, rows, fields)
+
+
+def test_a_list_that_takes_in_a_second_list_is_healed():
+    after = pages(OLD, lambda row: record(row) + section("Often bought", ["Part Y1", "Part Z2"], "parts"))
+    run = next_run(after, LISTED, pages(OLD, record))
+    assert run.status == "held"
+    assert reads(run, OLD, LISTED)
+
+
+def test_a_list_that_grows_in_place_is_no_drift():
+    after = pages([{**row, "parts": [*row["parts"], "Part Z9"]} for row in OLD], record)
+    assert not next_run(after, LISTED, pages(OLD, record)).heals
+
+
+@pytest.mark.parametrize("declared", [True, False], ids=["another field", "not a field"])
+def test_a_list_ends_where_the_next_section_starts(declared):
+    def rows_of(rows):
+        return [{**row, "parts": [*row["parts"], "Part A1"], "spares": [f"Part S{row['no'][-1]}"]} for row in rows]
+
+    def body(*names):
+        return lambda row: (
+            sheet(row) + section("Parts", row["parts"], names[0]) + section("Spares", row["spares"], names[1])
+        )
+
+    spares = {"spares": {"describe": "the spares", "css": ".spares li", "many": True}}
+    fields = {**LISTED, **spares} if declared else LISTED
+    run = next_run(pages(rows_of(NEW), body("", "")), fields, pages(rows_of(OLD), body("parts", "spares")))
+    assert reads(run, rows_of(NEW), fields)
+    assert all(other.score < 0.02 for heal in run.heals for other in heal.alternatives)
+
+
+def test_a_lone_label_that_narrows_is_unresolved_unless_witnesses_agree():
+    def body(row):
+        return sheet(row, labels={**LABELS, "tax": "Luxury tax"})
+
+    assert "may be something else" in next_run(pages(NEW, body)).unresolved["tax"]
+    assert not next_run(pages(OLD, body)).unresolved
+
+
+def test_a_label_that_gains_only_a_plain_word_keeps_its_field():
+    run = next_run(pages(NEW, lambda row: sheet(row, labels={**LABELS, "tax": "Tax amount"})))
+    assert reads(run, NEW, FIELDS)
+
+
+def test_a_new_label_that_fits_as_well_as_the_old_leaves_the_field_unresolved():
+    def body(row):
+        return sheet({**row, "name": NAMES[int(row["no"][2:]) % 5]}, SHEETS["table"], {**LABELS, "name": "Buyer"})
+
+    assert "describes it as well" in next_run(pages(NEW, body)).unresolved["buyer"]
+    assert reads(next_run(pages(OLD, body)), OLD, FIELDS)

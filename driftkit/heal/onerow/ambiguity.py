@@ -1,0 +1,45 @@
+"""Labels that leave a winner open to question, so that only its values could settle it."""
+
+from collections.abc import Mapping
+
+from driftkit.heal.onerow.bounds import NAMES_A_FIELD
+from driftkit.heal.onerow.candidates import Candidate
+from driftkit.heal.onerow.choose import same_value
+from driftkit.heal.onerow.clues import Clues
+from driftkit.heal.onerow.features import Features
+from driftkit.heal.onerow.surroundings import Surroundings
+from driftkit.heal.words import coverage, stems, tokens, word_weight
+
+MOST = 0.5  # of the witnesses, or of the labels around
+
+
+def ambiguity(clues: Clues, winner: Candidate, features: Mapping[Candidate, Features]) -> str | None:
+    """Why the winner's label may stand over something else than the field, in words."""
+    own, label = features[winner], Surroundings(clues.sample, winner.lead).label
+    if not label or not clues.label or max(own.get("known: near", 0), own.get("remembered: near", 0)) > MOST:
+        return None
+    if own.get("label: new") and own.get("label: new, as most are", 1) < MOST and _narrows(clues, label):
+        return f"“{label}” may be something else than “{clues.label}”"
+    for rival, found in features.items() if own.get("label: the old") else ():
+        if _is_fitting_newcomer(found) and not same_value(rival, winner):
+            around, old = (Surroundings(clues.sample, one.lead) for one in (rival, winner))
+            if around.label and around.path == old.path and not _adds_meaning(clues, around.label):
+                return f"the new “{around.label}” describes it as well as “{label}” does"
+    return None
+
+
+def _narrows(clues: Clues, label: str) -> bool:
+    """As "Packed weight" does to "Weight"."""
+    return set(stems(clues.label or "")) < set(stems(label)) and _adds_meaning(clues, label)
+
+
+def _adds_meaning(clues: Clues, label: str) -> bool:
+    """Whether a label has a word that the field's old label, name and description have nothing like."""
+    known = f"{clues.label} {clues.name} {clues.description}"
+    telling = (word for word in tokens(label) if any(word_weight(stem) == 1 for stem in stems(word)))
+    return any(len(word) > 2 and not coverage(word, known) for word in telling)
+
+
+def _is_fitting_newcomer(found: Features) -> bool:
+    is_ruled_out = found.get("label: another field's") or found.get("never changes") or found.get("surround")
+    return bool(found.get("label: new")) and found.get("label: fits", 0) >= NAMES_A_FIELD and not is_ruled_out

@@ -1,0 +1,58 @@
+"""Where a field can't be: in the next section's list, or in a block that shows another record."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
+
+from driftkit.heal.onerow.candidates import Candidate, Spot
+from driftkit.heal.onerow.clues import Clues
+from driftkit.heal.onerow.features import label_match
+from driftkit.heal.onerow.outline import Box
+
+NAMES_A_FIELD = 0.7  # words that fit a field this well are its label
+LOSSES = 2  # one field that left a block may have moved; two that left look-alikes behind show whose block it is
+
+Blocks = frozenset[Box]
+"""Elements of any of the sample pages."""
+
+
+def overruns(clues: Clues, candidate: Candidate, others: Iterable[Clues]) -> bool:
+    """Whether a list starts at its own label and goes on past another field's, or into the next section."""
+    rivals = [other for other in others if other is not clues]
+    for spot in filter(None, candidate.spots):
+        outline = spot.outline
+        if label_match(clues, outline.lead(spot.boxes[0])) < NAMES_A_FIELD:
+            continue
+        for before, after in pairwise(spot.boxes):
+            words = outline.lead(after) if before.last <= outline.lead_run(after) else ""
+            if not words or label_match(clues, words) >= NAMES_A_FIELD:
+                continue
+            if any(label_match(rival, words) >= NAMES_A_FIELD for rival in rivals):
+                return True
+            if words in clues.sample.template_runs and _starts_next_section(spot, after):
+                return True
+    return False
+
+
+def _starts_next_section(spot: Spot, item: Box) -> bool:
+    own, other = spot.boxes[0].heading, item.heading
+    if own is None or other is None or own is other:
+        return False
+    return own.tag == other.tag and own.last == spot.boxes[0].first
+
+
+def foreign_blocks(moves: Mapping[Candidate, Candidate]) -> Blocks:
+    """The blocks that show another record, given the look-alikes that selectors matched and what won against each."""
+    blocks = [block for loser, winner in moves.items() for block in _left_behind(loser, winner)]
+    return frozenset(block for block in blocks if blocks.count(block) >= LOSSES)
+
+
+def _left_behind(loser: Candidate, winner: Candidate) -> Iterator[Box]:
+    """On each page, the widest element that holds the one and not the other."""
+    for lost, won in zip(loser.spots, winner.spots, strict=True):
+        if lost and won:
+            yield from [box for box in lost.anchor.ancestors() if not box.holds(won.anchor)][-1:]
+
+
+def reaches_into(candidate: Candidate, blocks: Blocks) -> bool:
+    ends = (box for spot in candidate.spots if spot for box in (spot.boxes[0], spot.boxes[-1]))
+    return any(not blocks.isdisjoint(box.ancestors()) for box in ends)
