@@ -62,6 +62,9 @@ class DataDocument(TreeDocument):
     @abstractmethod
     def _find_rows(self, selector: Selector) -> list[Any]: ...
 
+    def _first_texts(self, selector: Selector, records: list[Any]) -> list[str | None]:
+        return [next(iter(self._find_texts(selector, record)), None) for record in records]
+
     @abstractmethod
     def _find_texts(self, selector: Selector, record: Any) -> list[str]: ...
 
@@ -146,6 +149,7 @@ class DataRecords(Records):
         document = self._document
         if not document._is_native(selector):
             return document.records_at(list(self.nodes)).column(selector, many)
-        found = [document._find_texts(selector, record) for record in self._records]
         nodes = LazyNodes(lambda: [next(iter(document.select(selector, row)), None) for row in self.nodes])
-        return Column(list(found) if many else [texts[0] if texts else None for texts in found], nodes)
+        if many:
+            return Column([document._find_texts(selector, record) for record in self._records], nodes)
+        return Column(document._first_texts(selector, self._records), nodes)

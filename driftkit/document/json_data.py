@@ -167,6 +167,17 @@ class JsonDocument(DataDocument):
         found = self._search(selector.text, record)
         return list(filter(None, map(text_of, _flat(found) if isinstance(found, list) else (found,))))
 
+    def _first_texts(self, selector: Selector, records: list[Any]) -> list[str | None]:
+        """A path of keys is followed for the whole column at once."""
+        if (keys := _keys_in(selector.text)) is None:
+            return super()._first_texts(selector, records)
+        values = records
+        for key in keys:
+            values = [value.get(key) if isinstance(value, dict) else None for value in values]
+        if any(isinstance(value, list) for value in values):
+            return super()._first_texts(selector, records)
+        return [text_of(value) or None for value in values]
+
     def _outline(self) -> Item:
         top = Item(self.data)
         for item in top.walk():

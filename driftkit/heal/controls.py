@@ -8,11 +8,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from html import escape
 from typing import Literal
 
 from pydantic import Field
 
 from driftkit.document import Document, Node, is_hidden, label_of, lineage
+from driftkit.document.html import tree_of
 from driftkit.document.json_data import JsonDocument
 from driftkit.errors import RunFailed
 from driftkit.heal import pagers
@@ -193,7 +195,12 @@ class _Search:
     def onward_in_data(self) -> Control:
         document = self.document
         for known in self.tries:
-            if document.values(known.selector) and (nodes := document.select(known.selector)):
+            if not (values := document.values(known.selector)):
+                continue
+            if isinstance(document, JsonDocument):
+                # Only the value is needed, and the reply's own tree takes longer to build than all its rows to read.
+                return self._keep(tree_of(f"<p>{escape(values[0])}"), known)
+            if nodes := document.select(known.selector):
                 return self._keep(nodes[0], known)
         if document.kind == "xml" and re.search(
             r"""rel=["']next["']|<(?:\w+:)?next\w*>\s*[^<\s]""", document.page.text()

@@ -59,6 +59,7 @@ class PageSink:
         self._error: BaseException | None = None
         self._digests: set[str] = set()
         self._restored: set[str] = set()
+        self._no_pages = Batcher(reader.table).finish()
 
     async def take(self, page: Page) -> None:
         self._raise()
@@ -85,8 +86,7 @@ class PageSink:
 
     def mark(self, key: str, state: str) -> None:
         """Note where a listing goes on, behind the pages that were looked at."""
-        nothing = Batcher(self._reader.table).finish()
-        self._shop.reading_thread.submit(self._journal.append, self._reader, nothing, {key: state})
+        self._shop.reading_thread.submit(self._journal.append, self._reader, self._no_pages, {key: state})
 
     def restored(self) -> set[str]:
         """Take over what the reader has from an interrupted run, and name those pages."""
