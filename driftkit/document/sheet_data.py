@@ -41,6 +41,9 @@ class SheetDocument(JsonDocument):
     def _find_texts(self, selector: Selector, record: Any) -> list[str]:
         return super()._find_texts(self._as_spelt(selector), record)
 
+    def _first_texts(self, selector: Selector, records: list[Any]) -> list[str | None]:
+        return super()._first_texts(self._as_spelt(selector), records)
+
     def _whole(self) -> list[Any]:
         return self.data.get(self._first, [])  # type: ignore[no-any-return]
 
