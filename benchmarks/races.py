@@ -71,7 +71,8 @@ def _race(
 def _against(work: str, ours: float, theirs: Mapping[str, float], goal: float) -> Result:
     ratio = min(theirs.values(), default=0) / ours
     peers = ", ".join(f"{peer} {seconds:.1f} s" for peer, seconds in theirs.items())
-    return Result(work, f"{ours:.1f} s; {peers}: {ratio:.1f}x", f"{goal}x the fastest peer", ratio >= goal)
+    figures = f"{ours:.1f} s; {peers}: {ratio:.1f}x" if theirs else f"{ours:.1f} s, without peers"
+    return Result(work, figures, f"{goal}x the fastest peer", ratio >= goal)
 
 
 def _require(holds: bool, otherwise: str) -> None:

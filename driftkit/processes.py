@@ -32,7 +32,11 @@ def start_workers(count: int) -> Executor | None:
 
 
 def stop_workers(workers: Executor) -> None:
+    feeder = getattr(getattr(workers, "_call_queue", None), "_thread", None)
     workers.shutdown(wait=True, kill_workers=True)  # type: ignore[call-arg]
+    if feeder:
+        # That thread frees the queue's semaphores as it ends. If we exit first, loky warns of a leak.
+        feeder.join(_ORPHAN_CHECK_SECONDS)
 
 
 def _serve(parent: int) -> None:
