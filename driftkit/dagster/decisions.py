@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import dagster as dg
 
 from driftkit import review
-from driftkit.dagster.events import landed_metadata, partition_keys
-from driftkit.dagster.specs import GATE, asset_key
+from driftkit.dagster.events import check_results, landed_metadata, partition_keys
+from driftkit.dagster.specs import asset_key
 from driftkit.errors import DriftkitError
 from driftkit.spec import Project
 from driftkit.store import Store
@@ -26,12 +26,17 @@ def record_promotions(
     for promotion in promotions:
         table, change = project.tables[promotion.run.table_id], promotion.change
         counts = {"new": change.new, "changed": change.changed, "gone": change.gone}
-        metadata = landed_metadata(table, review.report_of(promotion.run).model_copy(update=counts), store)
+        report = review.report_of(promotion.run).model_copy(update=counts)
+        metadata = landed_metadata(table, report, store)
         key = asset_key(table.id)
         for day in partition_keys(promotion.run.window) or [None]:  # type: ignore[list-item]
             instance.report_runless_asset_event(dg.AssetMaterialization(key, "Promoted", metadata, partition=day))
-        passed = dg.AssetCheckEvaluation(key, GATE, True, metadata={"promoted": promotion.run.run_id})
-        instance.report_runless_asset_event(passed)
+        # Dagster shows only the results that follow the latest materialisation.
+        for result in check_results(table, report.model_copy(update={"status": "landed"}), ""):
+            evaluation = dg.AssetCheckEvaluation(
+                key, str(result.check_name), result.passed, result.metadata, severity=result.severity
+            )
+            instance.report_runless_asset_event(evaluation)
 
 
 def decision_jobs(project: Project, target: str | None) -> list[dg.JobDefinition]:
