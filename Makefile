@@ -17,7 +17,7 @@ lint: .venv/developing
 	$(BIN)/lint-imports
 
 test: lint browser .venv/dbt/bin/dbt
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 # The Chromium on PATH, or else Playwright's own.
 browser: .venv/installed
