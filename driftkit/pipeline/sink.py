@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
 from driftkit.document import Document, Page
@@ -59,6 +60,7 @@ class PageSink:
         self._error: BaseException | None = None
         self._digests: set[str] = set()
         self._restored: set[str] = set()
+        self._marking: Future[None] | None = None
         self._no_pages = Batcher(reader.table).finish()
 
     async def take(self, page: Page) -> None:
@@ -86,7 +88,9 @@ class PageSink:
 
     def mark(self, key: str, state: str) -> None:
         """Note where a listing goes on, behind the pages that were looked at."""
-        self._shop.reading_thread.submit(self._journal.append, self._reader, self._no_pages, {key: state})
+        self._marking = self._shop.reading_thread.submit(
+            self._journal.append, self._reader, self._no_pages, {key: state}
+        )
 
     def restored(self) -> set[str]:
         """Take over what the reader has from an interrupted run, and name those pages."""
@@ -98,6 +102,8 @@ class PageSink:
 
     async def drain(self) -> None:
         """Read what is left, once the crawl has ended."""
+        if self._marking:
+            await asyncio.wrap_future(self._marking)
         self._dispatch()
         while self._tasks:
             await asyncio.wait(self._tasks)
