@@ -21,6 +21,8 @@ BROWSER = {"engine": "browser"}
 COUNTING = (
     "<li></li><script>document.querySelector('li').append(localStorage.n = Number(localStorage.n ?? 0) + 1)</script>"
 )
+# Memory of its own: what a browser shares with those of other tests counts for little.
+BALLAST = "<script>window.ballast = new Uint8Array(200e6).fill(1)</script>"
 CRAWL = """import sys; from driftkit.spec import load_project; from support.crawling import *; from pathlib import Path
 crawl_all(load_project(Path(sys.argv[1])))"""
 
@@ -58,7 +60,7 @@ def test_a_browser_over_its_limit_is_replaced_and_the_session_goes_on(tmp_path, 
         return (
             200,
             {**HTML, "Set-Cookie": "visited=1"},
-            f"<button>Show</button>{COUNTING}<li>{request.headers.get('Cookie')}",
+            f"<button>Show</button>{BALLAST}{COUNTING}<li>{request.headers.get('Cookie')}",
         )
 
     portal.routes["/"] = page
