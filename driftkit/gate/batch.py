@@ -155,14 +155,23 @@ class Batch:
 
     @cached_property
     def witnesses(self) -> Witnesses:
-        keys, now = list(self.keys), thin(self.rows, LOOKUPS)
-        nobody = Witnesses(Columns(pa.table({})), Columns(pa.table({})))
-        if not keys or not set(keys) <= set(now.schema.names):
-            return nobody
+        now = thin(self.rows, LOOKUPS)
         if (extra := self.case.witness_rows) is not None and extra.num_rows:
             extra = self._own(extra)
             extra = extra.filter(pc.invert(pc.is_in(extra["_url"], now["_url"].combine_chunks())))
             now = pa.concat_tables([now, extra], promote_options="permissive")
+        return self._with_their_past(now)
+
+    @cached_property
+    def recalled(self) -> Witnesses | None:
+        """The witnesses that were fetched for no other reason. They are few, so those of every layout are heard."""
+        extra = self.case.witness_rows
+        return None if extra is None else self._with_their_past(extra)
+
+    def _with_their_past(self, now: pa.Table) -> Witnesses:
+        keys, nobody = list(self.keys), Witnesses(Columns(pa.table({})), Columns(pa.table({})))
+        if not keys or not now.num_rows or not set(keys) <= set(now.schema.names):
+            return nobody
         if keys == ["_url"]:
             then = self.case.past.at_urls(pc.unique(now["_url"]).to_pylist())
         elif self.case.table.key:

@@ -30,6 +30,8 @@ class Case:
     """For each of the contract's rules: its columns and the share of rows that break it."""
     witness_rows: pa.Table | None = None
     """Known pages that were fetched again only as evidence."""
+    unchanged_rows: int = 0
+    """The rows of pages that are as they were when they landed, and so aren't in `rows`."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from driftkit.heal.model import Stored
 from driftkit.heal.relations import Relation
 
 RECENT_RUNS = 30  # a month of daily runs, so that a month-end's changes are still remembered at the next
+LEAST_SHARE = 0.0001  # what survives the rounding of stored shares
 
 
 class Observation(Stored):
@@ -17,6 +18,10 @@ class Observation(Stored):
     filled: int = 0
     changed: float | None = None
     """The share of witnesses whose value was replaced."""
+    recalled: float | None = None
+    """The same among the pages that were fetched only as witnesses."""
+    lost: int = 0
+    """The witnesses that had a value and now have none."""
     takes_from: tuple[str, ...] = ()
     """The columns whose old values it showed, as "previous balance" does."""
     quantiles: tuple[float, ...] = ()
@@ -30,6 +35,14 @@ class Observation(Stored):
     shifted: bool = False
     """Whether that was more than chance and habit explain."""
 
+    def merged(self, other: "Observation") -> "Observation":
+        """Of two layouts, the measures of the one with more rows, and whatever a promotion has to allow in either."""
+        allowed = {
+            "several": self.several or other.several,
+            "takes_from": tuple(sorted({*self.takes_from, *other.takes_from})),
+        }
+        return max(other, self, key=lambda each: each.rows).model_copy(update=allowed)
+
 
 class Profile(Stored):
     """One field over the recent landed runs."""
@@ -38,7 +51,9 @@ class Profile(Stored):
     several: bool = False
     as_requested: bool = False
     filled: tuple[float, ...] = ()
+    """0 only for a run in which values that had landed went blank."""
     changed: tuple[float, ...] = ()
+    recalled: tuple[float, ...] = ()
     shifts: tuple[float, ...] = ()
     baseline: tuple[float, ...] = ()
     """The quantiles of the last run that hadn't shifted."""
@@ -123,13 +138,21 @@ def _taught(profile: Profile, seen: Observation, promoted: bool) -> Profile:
         takes_from=tuple(sorted({*profile.takes_from, *seen.takes_from})),
         several=profile.several or seen.several,
         as_requested=profile.as_requested if seen.as_requested is None else seen.as_requested == 1,
-        filled=_recent(profile.filled, seen.filled / seen.rows if seen.rows else None),
+        filled=_recent(profile.filled, _filled_share(seen)),
         changed=_recent(profile.changed, seen.changed),
+        recalled=_recent(profile.recalled, seen.recalled),
         shifts=_recent(profile.shifts, None if suspect else seen.shift),
         baseline=profile.baseline if keep_baseline else seen.quantiles,
         baseline_rows=profile.baseline_rows if keep_baseline else seen.filled,
         streak=profile.streak + 1 if suspect else 0,
     )
+
+
+def _filled_share(seen: Observation) -> float | None:
+    """New rows that happen to be blank don't show that a column can empty, so a row with a value is added to them."""
+    if seen.filled or seen.lost:
+        return seen.filled / seen.rows
+    return max(1 / (seen.rows + 1), LEAST_SHARE) if seen.rows else None
 
 
 def _recent(values: tuple[float, ...], new: float | None) -> tuple[float, ...]:

@@ -31,8 +31,7 @@ def judge(case: Case) -> Verdict:
         reading = testimony.reading
         several = several_matches(reading)
         observation, shifted = _observe(testimony, bool(several))
-        if observation.rows > observations.get(reading.name, Observation()).rows:
-            observations[reading.name] = observation
+        observations[reading.name] = observation.merged(observations.get(reading.name, Observation()))
         findings = [
             *declared(reading),
             key if _answers_for_key(reading) else None,
@@ -107,6 +106,8 @@ def _observe(testimony: Testimony, several: bool) -> tuple[Observation, Finding 
         rows=len(column),
         filled=filled(column),
         changed=testimony.changed,
+        recalled=testimony.recalled.changed if testimony.recalled else None,
+        lost=int(testimony.lost.sum()),
         takes_from=tuple(testimony.takes_from),
         several=several,
         as_requested=as_requested(reading),

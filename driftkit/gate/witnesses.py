@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from rapidfuzz import fuzz
 
-from driftkit.gate.batch import Mask, Reading, Texts, identity
+from driftkit.gate.batch import Mask, Reading, Texts, Witnesses, identity
 from driftkit.gate.finding import Finding, Outcome, count
 from driftkit.heal.distributions import numbers, scale_of
 
@@ -64,9 +64,11 @@ def _chance(changes: int, rows: int, rate: float) -> float:
 class Testimony:
     """What the witnesses say about one field."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, recalled: Witnesses | None = None) -> None:
+        """With `recalled`, only those are heard, and they have a habit of their own."""
         self.reading, self.name = reading, reading.name
-        self.witnesses = witnesses = reading.batch.witnesses
+        self.witnesses = witnesses = reading.batch.witnesses if recalled is None else recalled
+        self.habit = reading.profile.changed if recalled is None else reading.profile.recalled
         known, nothing = witnesses.know(self.name), np.array([], dtype=object)
         self.then = witnesses.then[self.name] if known else nothing
         self.now = witnesses.now[self.name] if known else nothing
@@ -80,11 +82,21 @@ class Testimony:
                 old, new = self.then[place][:COMPARED], self.now[place][:COMPARED]
                 self.replaced[place] = len(old) < PROSE or fuzz.ratio(old, new) < EDITED
         self.total, self.changes = int(self.compared.sum()), int(self.replaced.sum())
+        # Unchanged pages aren't read again, but would agree. They count at the rate at which the others were sampled.
+        case, self.unread = reading.case, 0
+        if recalled is None and not reading.heal and self.total:
+            rate = self.total / len(self.then) * len(reading.batch.sample) / case.rows.num_rows
+            self.unread = round(case.unchanged_rows * rate)
+
+    @cached_property
+    def recalled(self) -> "Testimony | None":
+        witnesses = self.reading.batch.recalled
+        return None if witnesses is None or witnesses is self.witnesses else Testimony(self.reading, witnesses)
 
     @property
     def changed(self) -> float | None:
         """The share that changed, understated where the witnesses are few, so that two rows don't set a habit."""
-        return self.changes / (self.total + UNSEEN) if self.total else None
+        return self.changes / (self.total + self.unread + UNSEEN) if self.total else None
 
     @property
     def confirms(self) -> bool:
@@ -101,9 +113,8 @@ class Testimony:
             yield crossed
         elif not self.total:
             yield Finding("witnesses", Outcome.UNKNOWN, "no row of this run landed before with a value to compare")
-        elif self._is_unusual():
-            outcome = Outcome.FAIL if self._is_contradicted() else Outcome.DOUBT
-            yield Finding("witnesses", outcome, f"{self._tell(self.changes)} changed, {self._habit_in_words(outcome)}")
+        elif unusual := self._unusual() or (self.recalled and self.recalled._unusual()):
+            yield unusual
         else:
             outcome = Outcome.PASS if 2 * self.changes < self.total else Outcome.UNKNOWN
             detail = f"{self._tell(self.total - self.changes)} kept their value, and no other column fits better"
@@ -176,16 +187,22 @@ class Testimony:
                     return Finding("unit", Outcome.FAIL, detail)
         return None
 
+    def _unusual(self) -> Finding | None:
+        if not self.total or not self._is_unusual():
+            return None
+        outcome = Outcome.FAIL if self._is_contradicted() else Outcome.DOUBT
+        return Finding("witnesses", outcome, f"{self._tell(self.changes)} changed, {self._habit_in_words(outcome)}")
+
     def _is_unusual(self) -> bool:
-        habit = self.reading.profile.changed
+        habit, total = self.habit, self.total + self.unread
         line = max(max(habit, default=0) + ABOVE_HABIT, UNUSUAL_SHARE if len(habit) < HABIT_WARM_UP else 0)
-        if self.reading.field.volatile or self.changes < min(line, NEARLY_ALL) * self.total or self._moved_with_time():
+        if self.reading.field.volatile or self.changes < min(line, NEARLY_ALL) * total or self._moved_with_time():
             return False
         # Statuses move in batches, so only one that has never moved is held to its habit alone.
         moves = len(habit) < STATE_WARM_UP or any(habit)
         prior = PRIOR_STATE_CHANGE if moves and self._is_a_state() and not self._is_redefined() else PRIOR_CHANGE
         rate = max(prior, max(habit, default=0))
-        return _chance(self.changes, self.total, rate) < RARE
+        return _chance(self.changes, total, rate) < RARE
 
     def _is_a_state(self) -> bool:
         states = set(self.then) | set(self.now)
@@ -199,12 +216,12 @@ class Testimony:
         known = set(self.then) | (self.reading.past.distinct(self.name) if self.reading.has_past else set())
         unknown = sum(number for (_, new), number in steps.items() if new not in known)
         traded = sum(min(number, steps[new, old]) for (old, new), number in steps.items())
-        is_first = not any(self.reading.profile.changed)
+        is_first = not any(self.habit)
         return is_first or unknown >= MAJORITY * self.changes or traded >= TRADED * self.changes
 
     def _is_contradicted(self) -> bool:
         """A healed amount or date that hardly any witness agrees with. Text is spared, since redesigns edit it."""
-        heal, habit = self.reading.heal, self.reading.profile.changed
+        heal, habit = self.reading.heal, self.habit
         # A reviewer who chose the selector has to be able to promote what it reads.
         if heal is None or heal.is_by_reviewer or not scale_of(self.witnesses.now.rows[self.name].type):
             return False
@@ -224,7 +241,7 @@ class Testimony:
         return is_time and bool(np.ptp(moved) <= 1 and latest <= moved.min() <= latest + MAX_AGE_STEP)
 
     def _habit_in_words(self, outcome: Outcome) -> str:
-        habit = self.reading.profile.changed
+        habit = self.habit
         usual = (
             f"where up to about {max(habit):.0%} did in recent runs" if habit else "and no run has shown that before"
         )
@@ -242,8 +259,7 @@ class Testimony:
             return f"it takes {FEW} agreeing witnesses, and there are {total}"
         if len(agreeing) < FEW and total - max(agreeing.values()) < MANY:
             return "the witnesses' values are too much alike to tell one column from another"
-        habit = self.reading.profile.changed
-        if total < max(PROOF_AGREEMENT, 1 - max(habit, default=0)) * had.sum():
+        if total < max(PROOF_AGREEMENT, 1 - max(self.habit, default=0)) * had.sum():
             return f"{int(had.sum()) - total:,} of {count(int(had.sum()), 'witness')} changed, which is more than usual"
         if (~had & ~self.same).sum() > PROOF_FILLED_IN * (~had).sum():
             return "it has values where the witnesses had none"

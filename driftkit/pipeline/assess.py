@@ -86,6 +86,7 @@ def assess(reader: Reader, around: Surroundings | None = None) -> Assessment:
             format_changes=converted.changes,
             rule_failures=_rule_failures(checks, rows.num_rows),
             witness_rows=around.conversion.rows(reader, Pile(table, witnesses)).rows if witnesses.pages else None,
+            unchanged_rows=around.carried.num_rows if around.carried else 0,
         )
     )
 

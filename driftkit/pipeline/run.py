@@ -9,7 +9,6 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftkit.document import Page
 from driftkit.errors import DriftkitError, RunFailed
 from driftkit.fetch import Crawl, Plan
 from driftkit.heal.model import digest
@@ -24,14 +23,13 @@ from driftkit.pipeline.landing import commit, commit_without_rows, describe
 from driftkit.pipeline.linked_files import with_files
 from driftkit.pipeline.memory import TableMemory
 from driftkit.pipeline.reader import Guidance, Reader
+from driftkit.pipeline.recall import Recall
 from driftkit.pipeline.report import RunReport, Status
 from driftkit.pipeline.sink import PageSink, Progress
 from driftkit.pipeline.workshop import Workshop
 from driftkit.spec import Table
 from driftkit.store import PageRecord, Run
 
-# One witness can be an edited page; three that agree can't.
-WITNESS_PAGES = 3
 _LISTED_URLS = 5
 
 
@@ -41,7 +39,6 @@ class TableRun:
         self._store, self._source = shop.store, shop.project.sources[table.source]
         self._started = shop.now()
         self._id = f"{self._started:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
-        self._has_witnesses = False
 
     @cached_property
     def _assistant(self) -> Assistant:
@@ -71,7 +68,7 @@ class TableRun:
         held.callback(self._assistant.close)
         reader, errand, journal = await shop.working(self._prepare)
         held.callback(journal.close)
-        sink = PageSink(reader, journal, shop, errand, self._fetch_witnesses, self._progress)
+        sink = PageSink(reader, journal, shop, errand, Recall(shop, errand, self._assistant.transcribe), self._progress)
         held.callback(sink.cancel)
 
         crawl = await self._crawl(errand.plan, reader, journal, sink)
@@ -112,25 +109,6 @@ class TableRun:
             shop.pool.rest()
         # A resumed listing may have moved up meanwhile, so a row's absence says nothing.
         return replace(crawl, complete=False) if plan.resume and self._table.key else crawl
-
-    async def _fetch_witnesses(self, reader: Reader, sample: Sequence[Page]) -> Sequence[Page]:
-        """A few one-row pages that landed before, once a run, unless the sample has enough of them.
-
-        New pages alone can't show that a field has silently come to mean something else.
-        """
-        navigate, urls = self._table.navigate, [page.url for page in sample]
-        if self._has_witnesses or self._table.rows or navigate.steps or navigate.post or navigate.capture:
-            return ()
-        self._has_witnesses = True
-        known = await self._shop.working(reader.past.at_urls, urls)
-        others = await self._shop.working(reader.past.sample, WITNESS_PAGES + len(urls))
-        wanted = [url for url in others["_url"].to_pylist() if url not in urls] if others.num_rows else []
-        witnesses = []
-        for url in wanted[: max(0, WITNESS_PAGES - known.num_rows)]:
-            with suppress(RunFailed):  # a witness that can't be fetched is no evidence
-                if page := await self._shop.fetcher.fetch(self._source, url, self._table):
-                    witnesses.append(await self._assistant.transcribe(page, reader))
-        return witnesses
 
     def _assess(self, reader: Reader, errand: Errand, crawl: Crawl, unchanged: Sequence[PageRecord]) -> Assessment:
         project = self._shop.project

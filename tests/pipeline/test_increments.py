@@ -72,7 +72,7 @@ def test_follow_fetches_only_new_and_changed_parents_and_stores_linked_files_onc
     assert repo.build()["details"].status == "landed"
     due = {"/c/C0001", "/c/C0012", "/claims", "/f/C0012"}
     assert due <= set(portal.paths)
-    assert len(portal.paths) == len(due) + 2  # known pages, as witnesses
+    assert len(portal.paths) == len(due) + 3  # known pages, as witnesses
     found = repo.query("select no, note, letter_file from acme.details order by no")
     assert [(no, note) for no, note, _ in found] == [(row["no"], f"Note on {row['no']}") for row in rows]
     with repo.store() as store:

@@ -1,0 +1,90 @@
+"""Fetches known one-row pages again as witnesses: new pages can't show that a field has come to mean something else."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+import pyarrow as pa
+
+from driftkit import heal
+from driftkit.document import Page
+from driftkit.errors import RunFailed
+from driftkit.pipeline.batches import read_pages
+from driftkit.pipeline.conversion import Conversion
+from driftkit.pipeline.errand import Errand
+from driftkit.pipeline.pile import Pile
+from driftkit.pipeline.reader import Reader
+from driftkit.pipeline.workshop import Workshop
+
+FIRST = 3  # One witness can be an edited page; three that agree can't.
+MORE = 9  # once those disagree: enough to tell a field that changed on every page from one that often changes
+CHOSEN_FROM = 200  # landed rows
+RESTLESS = 0.5  # a field that has changed in this share of such witnesses before is no reason to fetch more
+
+
+class Recall:
+    """The witnesses of one run, which are fetched when its first pages are about to be read."""
+
+    def __init__(self, shop: Workshop, errand: Errand, transcribe: Callable[[Page, Reader], Awaitable[Page]]) -> None:
+        self._shop, self._errand, self._transcribe = shop, errand, transcribe
+        self._is_done = False
+
+    async def __call__(self, reader: Reader, sample: Sequence[Page]) -> Sequence[Page]:
+        table, navigate = reader.table, reader.table.navigate
+        if self._is_done or table.rows or navigate.steps or navigate.post or navigate.capture:
+            return ()
+        self._is_done = True
+        wanted, urls = await self._shop.working(self._choose, reader, [page.url for page in sample])
+        pages = await self._fetch(reader, islice(urls, wanted))
+        if pages and await self._shop.working(self._disagree, reader, pages):
+            pages += await self._fetch(reader, islice(urls, MORE))
+        return pages
+
+    def _choose(self, reader: Reader, at_hand: Sequence[str]) -> tuple[int, Iterator[str]]:
+        """How many to fetch at first, and the candidates in order."""
+        # A followed page is due because its parent changed, so it is no fair witness of what usually changes.
+        if not_due := self._errand.not_due:
+            landed = reader.past.at_urls(not_due[:: max(1, len(not_due) // CHOSEN_FROM)])
+            return FIRST, _most_telling(landed, list(reader.table.fields), at_hand)
+        wanted = max(0, FIRST - reader.past.at_urls(at_hand).num_rows)
+        return wanted, _most_telling(reader.past.sample(CHOSEN_FROM * bool(wanted)), list(reader.table.fields), at_hand)
+
+    async def _fetch(self, reader: Reader, urls: Iterator[str]) -> list[Page]:
+        shop, table, pages = self._shop, reader.table, []
+        for url in urls:
+            with suppress(RunFailed):  # a witness that can't be fetched is no evidence
+                if page := await shop.fetcher.fetch(shop.project.sources[table.source], url, table):
+                    pages.append(await self._transcribe(page, reader))
+        return pages
+
+    def _disagree(self, reader: Reader, pages: Sequence[Page]) -> bool:
+        """Whether no approved layout reads a page, or some field differs on most pages that had a value for it."""
+        table = reader.table
+        batch, refused = read_pages(table, heal.approved_layouts(reader.memory.targets, table), pages)
+        if refused:
+            return True
+        today = Conversion(self._shop.project.root, self._errand.inputs).rows(reader, Pile(table, batch)).rows
+        landed = {row["_url"]: row for row in reader.past.at_urls([page.url for page in pages]).to_pylist()}
+        pairs = [(landed[row["_url"]], row) for row in today.to_pylist() if row["_url"] in landed]
+        for name, field in table.fields.items():
+            habit = max(reader.memory.history.profile(name).recalled, default=0)
+            if field.on_page and not (field.volatile or field.store_file) and habit < RESTLESS:
+                differs = [then[name] != now[name] for then, now in pairs if then[name] not in (None, [])]
+                if 2 * sum(differs) > len(differs):
+                    return True
+        return False
+
+
+def _most_telling(landed: pa.Table, fields: Sequence[str], at_hand: Sequence[str]) -> Iterator[str]:
+    """Each page in turn that has values for the fields with the fewest witnesses so far, such as optional ones."""
+    filled = {
+        row["_url"]: [name for name in fields if row.get(name) not in (None, [])]
+        for row in landed.to_pylist()
+        if row["_url"] not in at_hand
+    }
+    witnessed: Counter[str] = Counter()
+    while filled:
+        url = max(filled, key=lambda url: sum(1 / (1 + witnessed[name]) for name in filled[url]))
+        witnessed.update(filled.pop(url))
+        yield url
