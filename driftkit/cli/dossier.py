@@ -53,6 +53,8 @@ def print_dossier(dossier: Dossier, output: Format, only: Sequence[str] = ()) ->
         say()
         if run.promotable:
             say(f"If it is right:    driftkit review promote {run.run_id}")
+        elif all(each.status != "unresolved" for each in (report.targets | report.fields).values()):
+            say("It can't be promoted, since rows that differ share a key. Widen `key` in the YAML, and build again.")
         else:
             say("It can't be promoted. Edit or remove the unresolved targets in the YAML, and build again.")
             say(f"To pick a column:  driftkit review correct {run.run_id}")

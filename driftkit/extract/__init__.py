@@ -4,7 +4,7 @@ from driftkit.extract.clean import CleanUpFailed
 from driftkit.extract.convert import MISFITS, Converted, convert
 from driftkit.extract.read import PageText, Selectors, read
 from driftkit.extract.reader import Format
-from driftkit.extract.types import arrow_type, readings
+from driftkit.extract.types import arrow_type, items_of, readings
 from driftkit.extract.words import is_null_word
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "arrow_type",
     "convert",
     "is_null_word",
+    "items_of",
     "read",
     "readings",
 ]

@@ -1,10 +1,11 @@
 """Whether rows have keys of their own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
 
+from driftkit.spec import Table
 from driftkit.spec.sql import quote, sandbox
 
 # Arrow's hash table takes ten times the keys' own memory, which starts to matter here.
@@ -19,6 +20,13 @@ def count_repeats(rows: pa.Table, key: Sequence[str]) -> int:
     if len(keys) > LARGE_ROWS:
         keys = keys.filter(_may_repeat(keys))
     return int(len(keys) - len(keys.group_by(key).aggregate([])))
+
+
+def breaks_key(table: Table, column: Callable[[str], pa.ChunkedArray]) -> bool:
+    """Whether rows share a key in a table that keeps one row for each. Rows without their key share nothing."""
+    if not table.key or table.mode == "append":
+        return False
+    return bool(count_repeats(pa.table({name: column(name) for name in table.key}).drop_null(), table.key))
 
 
 def _may_repeat(keys: pa.Table) -> pa.Array:

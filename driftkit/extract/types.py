@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from driftkit.extract.clean import clean
 from driftkit.extract.dates import DateReader
@@ -26,6 +27,11 @@ ITEM_TYPES = {
 
 def arrow_type(field: Field) -> pa.DataType:
     return pa.list_(ITEM_TYPES[field.type]) if field.many else ITEM_TYPES[field.type]
+
+
+def items_of(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """A field's values, or for a `many` field the items of its lists, end to end."""
+    return pc.list_flatten(column) if pa.types.is_list(column.type) else column
 
 
 def reader_for(

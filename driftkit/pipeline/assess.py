@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from driftkit import gate, quality
 from driftkit.evidence.masks import without_tokens
-from driftkit.extract.keys import count_repeats
+from driftkit.extract.keys import breaks_key, count_repeats
 from driftkit.heal import ROWS, Heal, Layout
 from driftkit.pipeline import grids
 from driftkit.pipeline.assisting import account_for_pictures
@@ -38,6 +38,7 @@ class Surroundings:
 class Assessment:
     status: Status
     reason: str
+    promotable: bool
     rows: pa.Table
     """Typed, with lineage. An unresolved field is null."""
     misfits: pa.Table
@@ -66,7 +67,7 @@ def assess(reader: Reader, around: Surroundings | None = None) -> Assessment:
         rows, lost = drop_repeats(pa.concat_tables([rows, around.carried], promote_options="permissive"), table)
         thinned |= lost
         if fresh.num_rows and count_repeats(rows, table.key) and not count_repeats(fresh, table.key):
-            holds.append("a key on a changed page is also on an unchanged page, with other values")
+            holds.append("a key on a changed page is also on an unchanged page, with other values; widen `key`")
 
     holds += grids.unread_rows(reader, rows.num_rows)
     headers = grids.headers(reader)
@@ -107,6 +108,7 @@ def assess(reader: Reader, around: Surroundings | None = None) -> Assessment:
     return Assessment(
         status="failed" if unresolved and read_nothing else "held" if reasons else "landed",
         reason="; ".join(reasons),
+        promotable=bool(reasons) and not unresolved and not breaks_key(table, rows.column),
         rows=rows,
         misfits=converted.misfits,
         unresolved=unresolved,

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from driftkit import __version__
-from driftkit.extract import arrow_type
+from driftkit.extract import arrow_type, items_of
 from driftkit.fetch import Plan, Start, windows
 from driftkit.heal.model import digest
 from driftkit.pipeline.batches import PageRead
@@ -99,8 +99,7 @@ def plan_errand(
 
 
 def _distinct(column: pa.ChunkedArray) -> list[str]:
-    items = pc.list_flatten(column) if pa.types.is_list(column.type) else column
-    return sorted(map(str, items.unique().drop_null().to_pylist()))
+    return sorted(map(str, items_of(column).unique().drop_null().to_pylist()))
 
 
 def _follow(

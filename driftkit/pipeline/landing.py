@@ -48,7 +48,7 @@ def describe(report: RunReport, table: Table, outcome: Assessment) -> RunReport:
         update={
             "status": outcome.status,
             "reason": outcome.reason,
-            "promotable": outcome.status == "held" and not outcome.unresolved,
+            "promotable": outcome.promotable,
             "rows": 0 if outcome.status == "failed" else outcome.rows.num_rows,
             "fields": {name: of(name) for name in table.fields},
             "targets": {target: of(target) for target in others},

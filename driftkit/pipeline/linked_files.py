@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from driftkit.extract import items_of
 from driftkit.fetch import Fetcher
 from driftkit.spec import Source, Table
 from driftkit.store import Store
@@ -21,8 +22,8 @@ async def with_files(
     for name in (name for name, spec in table.fields.items() if spec.store_file):
         column, links = f"{name}_file", rows[name].combine_chunks()
         before = await asyncio.to_thread(store.current, table, [name, column])
-        known = dict(zip(_items(before[name]).to_pylist(), _items(before[column]).to_pylist(), strict=False))
-        urls = _items(links).unique().drop_null()
+        known = dict(zip(items_of(before[name]).to_pylist(), items_of(before[column]).to_pylist(), strict=False))
+        urls = items_of(links).unique().drop_null()
         missing = iter([url for url in urls.to_pylist() if not known.get(url)])
 
         async def work(missing: Iterator[str] = missing, known: dict[str, str | None] = known) -> None:
@@ -31,17 +32,13 @@ async def with_files(
 
         await asyncio.gather(*(work() for _ in range(source.scope.concurrency if source.scope else 1)))
         stored = pa.array([known[url] for url in urls.to_pylist()], pa.string())
-        paths = stored.take(pc.index_in(_items(links), urls))
+        paths = stored.take(pc.index_in(items_of(links), urls))
         if table.fields[name].many:
             paths = pa.ListArray.from_arrays(links.offsets, paths, mask=links.is_null())
         rows = rows.drop_columns([column] if column in rows.column_names else []).append_column(column, paths)
         if stored.null_count:
             notes.append(f"{stored.null_count} of the files that {name} links to are gone (404 or 410)")
     return rows, notes
-
-
-def _items(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    return pc.list_flatten(column) if pa.types.is_list(column.type) else column
 
 
 async def _download(url: str, source: Source, table: Table, fetcher: Fetcher, store: Store) -> str | None:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from driftkit.errors import InvalidCall, Refused
+from driftkit.extract.keys import breaks_key
 from driftkit.spec import Table
 from driftkit.store import catalog, findings, heal_log, outbox, schema
 from driftkit.store.incoming import Incoming, from_memory, from_quarantine
@@ -184,6 +185,12 @@ def promote(
         full_refresh=row.full_refresh,
     )
     rows: Incoming = from_quarantine(table, run_id, edit.draft.stack([file]), row.fields)
+    # The key may have been edited since the run was held.
+    if set(table.key) <= set(rows.columns) and breaks_key(table, rows.column):
+        raise Refused(
+            f"Run {run_id} can't be promoted: some of its rows share a key ({', '.join(table.key)}), "
+            f"and {table.id} keeps one row for each. Widen `key` and build again."
+        )
     later = [_sweep(r, r.complete, edit) for r in _landed_runs(state, table.id, row.at) if not r.withdrawn]
     landed = Landing(edit.draft, table, run, rows, row.at, row.under, later).land()
 

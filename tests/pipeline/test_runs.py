@@ -1,8 +1,10 @@
+from contextlib import nullcontext
 from decimal import Decimal
 
 import pytest
 
 from driftkit import review
+from driftkit.errors import Refused
 from driftkit.pipeline import build
 from support.repo import CLAIMS, SWAPPED, claims, claims_page, scope
 from support.site import HTML
@@ -101,6 +103,29 @@ def test_rows_that_a_shifting_listing_shows_twice_land_once(repo, portal):
     portal.routes["/claims"] = claims_page(tail='<a class="next" href="/two">Next</a>')
     portal.routes["/two"] = claims_page(claims(range(10, 20)))
     assert repo.build()["claims"].rows == 20
+
+
+def test_differing_rows_under_one_key_cannot_be_promoted_and_land_under_a_wider_key(repo, portal):
+    portal.routes["/claims"] = claims_page([*claims(), claims()[0] | {"who": "Another"}])
+    held = repo.build()["claims"]
+    assert (held.status, held.promotable) == ("held", False)
+    assert "Widen `key`" in repo.run("review", "show", held.run_id).text
+    with repo.store() as store, pytest.raises(Refused, match="widen `key`"):
+        review.promote(repo.project, store, held.run_id)
+    assert repo.query("select count(*) from acme.claims") == [(0,)]
+    assert repo.source(tables={"claims": CLAIMS | {"key": ["no", "who"]}}).build()["claims"].new == 13
+
+
+@pytest.mark.parametrize(("mode", "landed"), [("merge", 0), ("replace", 0), ("append", 13)])
+def test_a_held_run_answers_to_the_key_that_its_table_has_when_it_is_promoted(repo, portal, mode, landed):
+    portal.routes["/claims"] = claims_page([*claims(), claims()[0] | {"who": "Another"}])
+    table = CLAIMS | {"mode": mode, "contract": {"row_count": {"min": 20}}}
+    held = repo.source(tables={"claims": table | {"key": ["no", "who"]}}).build()["claims"]
+    assert held.promotable
+    repo.source(tables={"claims": table})
+    with repo.store() as store, nullcontext() if landed else pytest.raises(Refused, match="share a key"):
+        review.promote(repo.project, store, held.run_id)
+    assert repo.query("select count(*) from acme.claims") == [(landed,)]
 
 
 def test_two_layouts_mix_in_one_large_run_read_by_workers(repo, portal, monkeypatch):
