@@ -66,6 +66,7 @@ def redact_html(document: HtmlDocument, policy: Policy, controls: Iterable[Selec
 class _Redactor(Writer):
     def __init__(self, document: HtmlDocument, policy: Policy, controls: Iterable[Selector]) -> None:
         self._policy = policy
+        self._attributes: dict[tuple[str, str, bool], str] = {}
         rows = document.select(policy.selectors.rows) if policy.selectors.rows else []
         self._dropped = rows_after(rows, MAX_ROWS)
         self._readers: dict[int, list[Declared]] = defaultdict(list)
@@ -121,10 +122,13 @@ class _Redactor(Writer):
                 if readers and not any(each.replaced for each in readers):
                     found[name] = ""
             elif name not in _DROPPED:
-                found[self._policy.name(name)] = value and self._attribute(node, name, value)
+                key = (name, value, name in _LABELLING and node.mem_id in self._headers)
+                if key not in self._attributes:
+                    self._attributes[key] = value and self._attribute(*key)
+                found[self._policy.name(name)] = self._attributes[key]
         return found
 
-    def _attribute(self, node: Node, name: str, value: str) -> str:
+    def _attribute(self, name: str, value: str, labels_a_header: bool) -> str:
         policy = self._policy
         if _STRUCTURAL.fullmatch(name):
             if _MEASURING.search(name) and _MEASURE.fullmatch(value):
@@ -134,7 +138,7 @@ class _Redactor(Writer):
             return self._style(value[:MAX_STYLE])
         if name == "charset":
             return "utf-8"
-        if policy.is_label(value) or (name in _LABELLING and node.mem_id in self._headers):
+        if policy.is_label(value) or labels_a_header:
             return policy.label(value)
         return policy.echo(value)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from html import escape
 from typing import Literal
 
@@ -35,7 +36,7 @@ class Writer:
 
     def walk(self, root: Node) -> Iterator[tuple[Literal["open", "close", "text"], Node, str]]:
         """Each tag and text in order, with the element's tag, or for a text its parent's."""
-        pending: list[tuple[Literal["open", "close", "text"], Node, str]] = [("open", root, _tag(root))]
+        pending: list[tuple[Literal["open", "close", "text"], Node, str]] = [("open", root, _tag(root.tag))]
         while pending:
             yield (step := pending.pop())
             event, node, tag = step
@@ -45,7 +46,7 @@ class Writer:
                     if child.is_text_node:
                         pending.append(("text", child, tag))
                     elif child.is_element_node and not self.skips(child):
-                        pending.append(("open", child, _tag(child)))
+                        pending.append(("open", child, _tag(child.tag)))
 
     def write(self, root: Node) -> str:
         parts = [""]
@@ -61,10 +62,10 @@ class Writer:
         return "".join(parts)
 
 
-def _tag(node: Node) -> str:
+@lru_cache(maxsize=1024)
+def _tag(tag: str | None) -> str:
     """An address in angle brackets parses as a tag, and is none."""
-    tag = node.tag or ""
-    return tag if re.fullmatch(r"[a-zA-Z][\w:-]*", tag) and tag != "plaintext" else "span"
+    return tag if tag and re.fullmatch(r"[a-zA-Z][\w:-]*", tag) and tag != "plaintext" else "span"
 
 
 def rows_after(rows: list[Node], count: int) -> set[int]:

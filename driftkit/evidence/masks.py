@@ -13,6 +13,7 @@ from driftkit.extract.numbers import NUMBER_TYPES
 from driftkit.spec import Field
 
 WORD = regex.compile(r"[\p{L}\p{M}]+|\p{N}+")
+_NUMERAL = regex.compile(r"\p{N}")
 # Shorter values, such as an age, are everywhere by chance, and replacing those would garble the other fields.
 SHORTEST_SECRET = 4
 _LETTERS = "abcdefghijklmnopqrstuvwyz"  # without the mask's x
@@ -25,16 +26,26 @@ _TOKEN = re.compile(rf"([?&;#][\w.-]{{0,40}}?(?:{_ACCESS})(?:[_-]?id)?=)([^&;#?]
 
 
 def words_of(text: str) -> list[str]:
-    return [word.casefold() for word in WORD.findall(text)]
+    words: list[str] = WORD.findall(text.casefold())
+    return words
 
 
-def _shape(word: str) -> str:
-    return "9" * len(word) if word[0].isnumeric() else "".join("X" if each.isupper() else "x" for each in word)
+class _Shapes(dict[int, str]):
+    """For `str.translate`: what each character is masked as."""
+
+    def __missing__(self, code: int) -> str:
+        each = chr(code)
+        letter = "X" if each.isupper() else "x"
+        self[code] = each if not WORD.match(each) else "9" if _NUMERAL.match(each) else letter
+        return self[code]
+
+
+_SHAPES = _Shapes()
 
 
 def mask(text: str, keep: Collection[str] = ()) -> str:
     """Letters become x and digits 9, except in the words to `keep`, which are in lower case."""
-    return _each_word(text, _shape, keep)
+    return _each_word(text, mask, keep) if keep else text.translate(_SHAPES)
 
 
 def is_mask(text: str) -> bool:
