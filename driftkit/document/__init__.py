@@ -18,6 +18,8 @@ from driftkit.document.visible import (
     is_hidden,
     lineage,
     picture_in,
+    shows_more_than,
+    styled_away,
     text,
 )
 
@@ -51,7 +53,9 @@ __all__ = [
     "picture_in",
     "role",
     "row_of",
+    "shows_more_than",
     "structured",
+    "styled_away",
     "table_of",
     "text",
     "twins_of",

@@ -8,10 +8,11 @@ from functools import lru_cache
 from selectolax.lexbor import SelectolaxError
 
 from driftkit.document.page import UnreadablePage
-from driftkit.document.visible import Node, children, lineage
+from driftkit.document.visible import HIDDEN_MARK, Node, children, lineage, mark_hidden
 
 _PSEUDO = re.compile(r"::(?:(text)|attr\(\s*['\"]?([^)'\"]+?)['\"]?\s*\))\s*$")
 _TOKEN = re.compile(r"""\\[0-9a-fA-F]{1,6}\s?|\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[\w.#:-]+|.""", re.S)
+_GROUPING = re.compile(r"""[][()"'\\]""")
 _POSITIONAL = re.compile(r":(?:nth|first|last|only)-")
 
 Step = tuple[str, str]
@@ -43,6 +44,8 @@ def _top_level(selector: str) -> Iterator[tuple[str, bool]]:
 
 
 def split_list(selector: str) -> list[str]:
+    if not _GROUPING.search(selector):
+        return [part.strip() for part in selector.split(",")]
     parts = [""]
     for token, outside in _top_level(selector):
         if outside and token == ",":
@@ -85,6 +88,8 @@ def _compile(selector: str) -> Css:
 
 
 def query(scope: Node, selector: str) -> list[Node]:
+    if HIDDEN_MARK in selector:
+        mark_hidden(scope.parser.root or scope)
     try:
         return scope.css(selector)
     except SelectolaxError:

@@ -2,10 +2,8 @@
 
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 from urllib.parse import urljoin
-
-from selectolax.lexbor import LexborHTMLParser
 
 from driftkit.document import limits
 from driftkit.document.base import Document, Records
@@ -14,16 +12,16 @@ from driftkit.document.grid import parts_of_rows
 from driftkit.document.html_records import HtmlRecords, Match, NoRecords, css_matches
 from driftkit.document.page import Page, UnreadablePage
 from driftkit.document.split_records import SplitRecords
-from driftkit.document.styles import mark_hidden
-from driftkit.document.visible import RENDERED_MARK, TRANSCRIPT_MARK, Node, children, lineage
+from driftkit.document.styles import styles_of
+from driftkit.document.visible import RENDERED_MARK, TRANSCRIPT_MARK, Node, Tree, children, lineage, mark_hidden
 from driftkit.spec.selector import Selector
 
 if TYPE_CHECKING:
     from driftkit.document.xpath import Mirror
 
 
-def tree_of(markup: str) -> Node:
-    root = LexborHTMLParser(markup).root
+def tree_of(markup: str | bytes) -> Node:
+    root = Tree(markup).root
     assert root is not None  # the parser supplies <html> to any input
     return root
 
@@ -38,6 +36,7 @@ class _Matcher:
     def _mirror(self) -> "Mirror":
         from driftkit.document.xpath import Mirror  # lxml is loaded only for XPath
 
+        mark_hidden(self.root)
         return Mirror(self.root, self.url)
 
     def __call__(self, selector: Selector, rows: Rows) -> list[list[Match]]:
@@ -54,16 +53,21 @@ class _Matcher:
 class TreeDocument(Document):
     """Applies CSS and XPath to a document's tree."""
 
+    @property
+    def _tree(self) -> Node:
+        """The root, for selecting from. What is hidden may not be marked yet."""
+        return self.root
+
     @cached_property
     def _matches(self) -> _Matcher:
-        return _Matcher(self.root, self.url, self.kind)
+        return _Matcher(self._tree, self.url, self.kind)
 
     def records(self, rows: Selector | None) -> Records:
         return self._as_one_row if rows is None else self.records_at(self.select(rows))
 
     @cached_property
     def _as_one_row(self) -> Records:
-        return HtmlRecords([self.root], self._matches)
+        return HtmlRecords([self._tree], self._matches)
 
     def records_at(self, nodes: list[Node]) -> Records:
         if not nodes:
@@ -78,15 +82,15 @@ class TreeDocument(Document):
         if within is None and selector.kind == "css":
             css, *others = compile_css(selector.text)
             if not (others or css.anchored or css.attribute):
-                return query(self.root, css.query)
-        [matches] = self._matches(selector, Rows([within or self.root]))
+                return query(self._tree, css.query)
+        [matches] = self._matches(selector, Rows([within or self._tree]))
         return list({node.mem_id: node for node, _ in matches}.values())
 
     def values(self, selector: Selector, within: Node | None = None) -> list[str]:
         if selector.kind == "json":
             return []
-        whole = within is None or within.mem_id == self.root.mem_id
-        record = self._as_one_row if whole else HtmlRecords([within or self.root], self._matches)
+        whole = within is None or within.mem_id == self._tree.mem_id
+        record = self._as_one_row if whole else HtmlRecords([within or self._tree], self._matches)
         values: list[str] = record.column(selector, many=True).values[0]
         return values
 
@@ -96,22 +100,31 @@ class HtmlDocument(TreeDocument):
 
     def __init__(self, page: Page) -> None:
         super().__init__(page)
-        markup = page.text()
+        markup = page.utf8()
         limits.check_markup(page.url, markup)
         self._root = tree_of(markup)
         limits.check_tree(page.url, self._root)
-        if RENDERED_MARK not in self._root.attrs and (sheets := self._root.css("style")):
-            mark_hidden(self._root, sheets)
-        for canvas in reversed(self._root.css("canvas")):  # what it holds is shown only where it can't be drawn
+        found = self._root.css("style,canvas")
+        if RENDERED_MARK not in self._root.attrs:
+            cast(Tree, self._root.parser).unmarked = styles_of(self._root, [at for at in found if at.tag == "style"])
+        canvases = [at for at in found if at.tag == "canvas" and at.first_child is not None]
+        self.has_transcripts = TRANSCRIPT_MARK.encode() in markup
+        if canvases or self.has_transcripts:
+            mark_hidden(self._root)  # the sheets speak of the tree as it was sent
+        for canvas in reversed(canvases):  # what it holds is shown only where it can't be drawn
             for fallback in list(canvas.iter(include_text=True)):
                 fallback.decompose()
-        if TRANSCRIPT_MARK in markup:
-            self.has_transcripts = True
+        if self.has_transcripts:
             for picture in self._root.css(f"img[{TRANSCRIPT_MARK}],canvas[{TRANSCRIPT_MARK}]"):
                 picture.insert_child(picture.attributes[TRANSCRIPT_MARK] or "")
 
     @property
     def root(self) -> Node:
+        mark_hidden(self._root)
+        return self._root
+
+    @property
+    def _tree(self) -> Node:
         return self._root
 
     @cached_property

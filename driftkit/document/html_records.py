@@ -16,6 +16,7 @@ from driftkit.document.visible import (
     hides,
     hides_itself,
     lineage,
+    mark_hidden,
     picture_in,
     text,
 )
@@ -80,6 +81,10 @@ class HtmlRecords(Records):
         # One look at the rows' markup tells which of the slow, careful paths can be left out.
         # For a whole page that look would cost more than they do.
         whole_page = nodes[0].tag == "html"
+        self._one_row_page = whole_page and len(nodes) == 1
+        if not self._one_row_page:
+            mark_hidden(self._rows.scope)
+        self._asked: dict[int, bool] = {}
         markup = "" if whole_page else self._rows.scope.html or ""
         self._may_hide = whole_page or "hidden" in markup or " style=" in markup or "<dialog" in markup
         self._plain = not (whole_page or _NOT_PLAIN.search(markup))
@@ -104,12 +109,30 @@ class HtmlRecords(Records):
                 hidden.update(inner.mem_id for inner in node.traverse())
         return hidden
 
+    @cached_property
+    def _all_shown(self) -> bool:
+        """Whether nothing in the rows is hidden. Little of a one-row page is read, so it is never searched for that."""
+        return not (self._one_row_page or self._hidden)
+
+    def _is_hidden(self, node: Node) -> bool:
+        if not self._one_row_page:
+            return node.mem_id in self._hidden
+        climbed, hidden = [], False
+        for at in lineage(node):
+            climbed.append(at.mem_id)
+            known = self._asked.get(at.mem_id)
+            if known is not None or hides(at):
+                hidden = known is not False
+                break
+        self._asked.update(dict.fromkeys(climbed, hidden))
+        return hidden
+
     def column(self, selector: Selector, many: bool = False) -> Column:
         if selector.kind == "css" and not (many or self._has_nested or self._grid):
             css, *others = compile_css(selector.text)
             if not (others or css.anchored or css.attribute or css.own_text or css.all_text):
                 found = query(self._rows.scope, css.query)
-                if self._rows.one_each(found) and not (self._hidden and any(n.mem_id in self._hidden for n in found)):
+                if self._rows.one_each(found) and (self._all_shown or not any(map(self._is_hidden, found))):
                     return self._column_of(found)
         matches = self._matches(selector, self._rows)
         if self._has_nested and not many:
@@ -121,7 +144,7 @@ class HtmlRecords(Records):
     def _column_of(self, found: list[Node]) -> Column:
         """The usual case: one shown match in each row, most of them a single run of text."""
         values: list[str | None]
-        if self._plain and not self._hidden:
+        if self._plain and self._all_shown:
             runs = [node.text(True, _BREAK) for node in found]
             joined = "|".join(runs)
             if _BREAK in joined:
@@ -160,7 +183,7 @@ class HtmlRecords(Records):
         nodes: list[Node | None] = []
         pictures = []
         for place, found in enumerate(matches):
-            shown = self._readable(found, many) if self._hidden else found
+            shown = found if self._all_shown else self._readable(found, many)
             if not many:  # the white space between tags is a text node too, but never the one that is meant
                 shown = [match for match in shown if match[1] is None or match[1].strip()][:1] or shown[:1]
             texts = [self._text(node) if value is None else value.strip() for node, value in shown]
@@ -177,13 +200,13 @@ class HtmlRecords(Records):
         An attribute or text node was asked for by name. And a one-row page's style sheet folds away tabs and sections
         that belong to the record, whereas in a list it switches parts of each row on and off.
         """
-        shown = [match for match in found if match[0].mem_id not in self._hidden]
+        shown = [match for match in found if not self._is_hidden(match[0])]
         if self.nodes[0].tag == "html" and len(shown) < len(found) and (many or not shown):
             repeats = {value or text(node) for node, value in shown}
             shown = [
                 (node, value)
                 for node, value in found
-                if node.mem_id not in self._hidden or (_only_folded(node) and (value or text(node)) not in repeats)
+                if not self._is_hidden(node) or (_only_folded(node) and (value or text(node)) not in repeats)
             ]
         return shown or [match for match in found if match[1] is not None]
 

@@ -15,7 +15,7 @@ _TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|textarea)\b.*?(?:</\1|\Z)|<
 _VOID = names("area base br col embed hr img input link meta param source track wbr html head body form")
 _CLOSED_BY_NEXT = names("a p li dd dt td th tr tbody thead tfoot option optgroup colgroup rt rp nobr button")
 _CONTAINERS = ("table", "ul", "ol", "dl")
-_DEEP = ">".join("*" * 40)  # far cheaper to rule out
+_DEEP = ">".join("*" * 40) + ":first-child"  # far cheaper to rule out
 _TOO_DEEP = ">".join("*" * (MAX_DEPTH + 1))
 
 
@@ -28,15 +28,15 @@ def check_count(url: str, nodes: int) -> None:
         raise LimitExceeded(f"{url} has more than {MAX_NODES:,} elements, which is the limit. Ask for smaller pages.")
 
 
-def check_markup(url: str, markup: str) -> None:
+def check_markup(url: str, markup: bytes) -> None:
     """Refuse, before parsing, a page that would take long to parse."""
-    tags = markup.count("<")
+    tags = markup.count(b"<")
     if tags <= _ALWAYS_QUICK:
         return
-    check_count(url, tags - markup.count("</"))
+    check_count(url, tags - markup.count(b"</"))
     stack: list[str] = []
     opened: defaultdict[str, list[int]] = defaultdict(list)
-    for match in _TAG.finditer(markup.lower()):
+    for match in _TAG.finditer(markup.decode().lower()):
         _, closing, name, rest = match.groups()
         if not name or name in _VOID or (rest.endswith("/") and (opened["svg"] or opened["math"])):
             continue

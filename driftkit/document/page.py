@@ -1,5 +1,6 @@
 """A fetched page: everything that reading it needs, so that a saved one replays exactly."""
 
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -31,3 +32,9 @@ class Page:
     def text(self, limit: int | None = None) -> str:
         """The body, or its first bytes, decoded as a browser would."""
         return html_to_unicode(self.content_type, self.body[:limit], url=self.url)[1]
+
+    def utf8(self) -> bytes:
+        """The same text in UTF-8. Mostly that is the body itself."""
+        encoding, text = html_to_unicode(self.content_type, self.body, url=self.url)
+        unchanged = encoding == "utf-8" and "\ufffd" not in text and not self.body.startswith(BOM_UTF8)
+        return self.body if unchanged else text.encode(errors="ignore")

@@ -1,129 +1,127 @@
-"""Marks the elements that a page's own `<style>` hides.
+"""Tells which elements a page's own `<style>` hides.
 
 This is no full cascade. An element is hidden when an unconditional rule hides it and no rule that could outrank
 that one shows it, so doubt leaves text visible.
+
+Applying a rule takes a search of the tree, and a page has hundreds. So a rule is applied only once an element that it
+could match is asked about.
 """
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Iterator
 
 from selectolax.lexbor import SelectolaxError
 
-from driftkit.document.css import split_list
-from driftkit.document.visible import HIDDEN_MARK, Node
+from driftkit.document.style_rules import ANY, Rule, Sheet, sheet_of
+from driftkit.document.visible import HIDDEN_MARK, Attributes, Node, lineage
 
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
-_BRACE = re.compile(r"([{}])")
-_DECLARATION = re.compile(r"(?:^|;)\s*(display|visibility)\s*:\s*([\w-]+)\s*(!\s*important)?", re.I)
-_NAME = re.compile(r"[.#][\w-]+")
-_COMBINATOR = re.compile(r"[\s>+~]")
-_BRACKETED = re.compile(r"[(\[].*")
-_PSEUDO_ELEMENT = re.compile(r"::|:(?:before|after|hover|focus|active|target)")
 _ON_ANY_SCREEN = ("", "all", "screen")
-# Each rule costs a walk of the tree. Real pages have a few hundred that could apply.
+# Real pages have a few hundred that could apply.
 MAX_RULES = 2_000
 
 
-@dataclass(frozen=True)
-class _Rule:
-    selector: str
-    property: str
-    hides: bool
-    rank: tuple[int, ...]
-    """Importance and specificity."""
+class Styles:
+    """Holds no node, since the tree holds it: with no cycle, a page is freed as soon as it is read."""
 
-    @cached_property
-    def needs(self) -> frozenset[str]:
-        return frozenset(_names_in(_plain(self)))
+    def __init__(self, sheets: list[Sheet]) -> None:
+        self._sheets = sheets
+        self._keys = {key for sheet in sheets for key in sheet.hiding}
+        self._hiding: dict[str, list[Rule]] = {}
+        self._ranked: dict[str, list[Rule]] = {}
+        self._matches: dict[str, set[int]] = {}
+        self._inherited: dict[int, frozenset[str]] = {}
 
-    @cached_property
-    def subject_needs(self) -> frozenset[str]:
-        return frozenset(_names_in(_COMBINATOR.split(_plain(self))[-1]))
+    def hides(self, node: Node, attributes: Attributes) -> bool:
+        names = _names(node, attributes)
+        if names not in self._hiding:
+            self._hiding[names] = self._rules(names, showing=False)
+        if not (rules := self._hiding[names]) or not any(self._applies(rule, node) for rule in rules):
+            return False
+        if names not in self._ranked:
+            self._ranked[names] = self._rules(names, showing=True)
+        shown = set()
+        for rule in self._ranked[names]:
+            if rule.property not in shown and self._applies(rule, node):
+                if rule.hides:
+                    return True
+                shown.add(rule.property)
+        return False
 
+    def mark(self, scope: Node) -> None:
+        """Put `HIDDEN_MARK` on what is hidden in the scope."""
+        labels = _labels([*scope.css("[class],[id]"), *lineage(scope)])
+        rules = (rule for sheet in self._sheets for rules in sheet.hiding.values() for rule in rules)
+        found = set[int]().union(*(self._search(rule, scope) for rule in rules if rule.labels <= labels))
+        matched = [node for node in scope.traverse() if node.mem_id in found] if found else []
+        for node in [node for node in matched if self.hides(node, node.attributes)]:
+            node.attrs[HIDDEN_MARK] = ""
 
-def mark_hidden(root: Node, sheets: list[Node]) -> None:
-    rules = list(_rules(sheets))
-    if not any(rule.hides for rule in rules):
-        return
-    present = _names_of(root.css("[class],[id]"))
-    # Of two rules of one rank, the later wins.
-    ranked = [((*rule.rank, order), rule) for order, rule in enumerate(rules) if rule.needs <= present]
-    if len(ranked) > MAX_RULES:
-        return
-    hidden: dict[tuple[int, str], tuple[tuple[int, ...], Node]] = {}
-    for rank, rule in sorted(each for each in ranked if each[1].hides):
-        hidden.update({(node.mem_id, rule.property): (rank, node) for node in _matches(root, rule)})
-    hidden_names = _names_of([node for _, node in hidden.values()])
-    for rank, rule in ranked:
-        if hidden and not rule.hides and rule.subject_needs <= hidden_names:
-            for node in _matches(root, rule):
-                key = (node.mem_id, rule.property)
-                if key in hidden and hidden[key][0] < rank:
-                    del hidden[key]
-    for _, node in hidden.values():
-        node.attrs[HIDDEN_MARK] = ""
+    def _rules(self, names: str, showing: bool) -> list[Rule]:
+        """The rules that an element of these names could match, the strongest first. Of equals, the later wins."""
+        has = {ANY, *names.split()}
+        if not (keys := has if showing else has & self._keys):
+            return []
+        found = [
+            ((rule.rank, number, rule.place), rule)
+            for number, sheet in enumerate(self._sheets)
+            for index in ((sheet.hiding, sheet.showing) if showing else (sheet.hiding,))
+            for key in keys
+            for rule in index.get(key, ())
+            if has.issuperset(rule.own)
+        ]
+        return [rule for _, rule in sorted(found, key=lambda each: each[0], reverse=True)]
 
+    def _applies(self, rule: Rule, node: Node) -> bool:
+        if rule.above and rule.selector not in self._matches and not rule.above <= self._above(node):
+            return False
+        return node.mem_id in self._search(rule, node)
 
-def _plain(rule: _Rule) -> str:
-    """The selector up to its first bracket; what follows could match anything."""
-    return _BRACKETED.sub(" *", rule.selector).lower()
+    def _search(self, rule: Rule, node: Node) -> set[int]:
+        """The `mem_id` of each match in the node's page."""
+        if rule.selector not in self._matches:
+            try:
+                self._matches[rule.selector] = {each.mem_id for each in node.parser.css(rule.selector)}
+            except SelectolaxError:  # as a browser does with a selector that it doesn't know
+                self._matches[rule.selector] = set()
+        return self._matches[rule.selector]
 
-
-def _names_in(selector: str) -> list[str]:
-    """The classes and ids that a selector needs, which rule most of a sheet out without a walk of the tree."""
-    return [] if "\\" in selector else _NAME.findall(selector)
-
-
-def _names_of(nodes: list[Node]) -> set[str]:
-    classes = {node.attrs.get("class") or "" for node in nodes}
-    return {f"#{node.id}".lower() for node in nodes} | {f".{name}" for name in " ".join(classes).lower().split()}
-
-
-def _matches(root: Node, rule: _Rule) -> list[Node]:
-    try:
-        return root.css(rule.selector)
-    except SelectolaxError:  # as a browser does with a selector that it doesn't know
-        return []
-
-
-def _rules(sheets: list[Node]) -> Iterator[_Rule]:
-    for sheet in sheets:
-        media = (sheet.attributes.get("media") or "").strip().lower()
-        if media == "print" or (sheet.parent is not None and sheet.parent.tag == "noscript"):
-            continue
-        yield from _rules_in(sheet.text(), media in _ON_ANY_SCREEN)
-
-
-@lru_cache(maxsize=256)
-def _rules_in(sheet: str, on_any_screen: bool) -> tuple[_Rule, ...]:
-    """A site's pages repeat the same sheets, and parsing them takes several times as long as the HTML."""
-    rules = []
-    for conditions, selectors, body in _blocks(sheet):
-        if any("print" in condition or "keyframes" in condition for condition in conditions):
-            continue
-        for name, value, important in _DECLARATION.findall(body):
-            hiding = value.lower() in ("none", "hidden", "collapse")
-            for selector in split_list(selectors) if (on_any_screen and not conditions) or not hiding else ():
-                if not _PSEUDO_ELEMENT.search(selector):
-                    rules.append(_Rule(selector, name.lower(), hiding, (bool(important), *_specificity(selector))))
-    return tuple(rules)
+    def _above(self, node: Node) -> frozenset[str]:
+        """The names of the node and its ancestors."""
+        unknown = []
+        names: frozenset[str] = frozenset()
+        for at in lineage(node):
+            if at.mem_id in self._inherited:
+                names = self._inherited[at.mem_id]
+                break
+            unknown.append(at)
+        for at in reversed(unknown):
+            names = self._inherited[at.mem_id] = names.union(_names(at, at.attributes).split())
+        return names
 
 
-def _blocks(sheet: str) -> Iterator[tuple[list[str], str, str]]:
-    """Each innermost block, as the preludes around it, its selectors and its declarations."""
-    preludes: list[str] = []
-    pieces = _BRACE.split(_COMMENT.sub("", sheet))
-    for before, brace in zip(pieces[::2], pieces[1::2], strict=False):
-        if brace == "{":
-            preludes.append(before.rpartition(";")[2].strip())
-        elif preludes:
-            selectors = preludes.pop()
-            if "display" in before or "visibility" in before:
-                yield preludes[-8:], selectors, before
+def styles_of(root: Node, elements: Iterable[Node]) -> Styles | None:
+    """From a page's `<style>` elements. None if they hide nothing, or have too many rules to apply."""
+    sheets = list(_sheets(elements))
+    if not any(sheet.hiding for sheet in sheets):
+        return None
+    if sum(sheet.most_rules for sheet in sheets) > MAX_RULES:
+        labels = _labels(root.css("[class],[id]"))
+        indexes = (index for sheet in sheets for index in (sheet.hiding, sheet.showing))
+        if sum(rule.labels <= labels for index in indexes for rules in index.values() for rule in rules) > MAX_RULES:
+            return None
+    return Styles(sheets)
 
 
-def _specificity(selector: str) -> tuple[int, int, int]:
-    tags = len(re.findall(r"(?:^|[\s>+~])[a-zA-Z]", selector))
-    return selector.count("#"), sum(map(selector.count, ".[:")), tags
+def _sheets(elements: Iterable[Node]) -> Iterator[Sheet]:
+    for element in elements:
+        media = (element.attributes.get("media") or "").strip().lower()
+        if media != "print" and (element.parent is None or element.parent.tag != "noscript"):
+            yield sheet_of(element.text(), media in _ON_ANY_SCREEN)
+
+
+def _names(node: Node, attributes: Attributes) -> str:
+    return f"{node.tag} {attributes.get('id') or ''} {attributes.get('class') or ''} {' '.join(attributes)}".lower()
+
+
+def _labels(nodes: list[Node]) -> set[str]:
+    found = {node.attrs.get("class") for node in nodes} | {node.id for node in nodes}
+    return set(" ".join(filter(None, found)).lower().split())

@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import accumulate
+from typing import Protocol
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 Node = LexborNode
 """Its `==` compares markup, so two like cells are equal. Compare `mem_id` to tell nodes apart."""
 
+Attributes = dict[str, str | None]
+
 HIDDEN_MARK = "data-driftkit-hidden"
-"""The attribute put on elements that a style sheet hides, by the parser or by the browser engine."""
+"""The attribute put on elements that a style sheet hides, by `mark_hidden` or by the browser engine."""
 
 RENDERED_MARK = "data-driftkit-rendered"
 """The attribute on `<html>` that says that a browser has already marked what is hidden."""
@@ -19,6 +23,27 @@ PIXELS_MARK = "data-driftkit-pixels"
 
 TRANSCRIPT_MARK = "data-driftkit-transcript"
 """The attribute that holds what OCR read in a picture. The parser makes it the picture's text."""
+
+
+class Sheets(Protocol):
+    def hides(self, node: Node, attributes: Attributes) -> bool: ...
+
+    def mark(self, scope: Node) -> None: ...
+
+
+class Tree(LexborHTMLParser):
+    """Every node leads to its tree, and so to the page's style sheets."""
+
+    unmarked: Sheets | None = None
+    """The sheets, until all that they hide has been marked."""
+
+
+def mark_hidden(scope: Node) -> None:
+    """Mark what style sheets hide in the scope, for code that looks at attributes or markup and doesn't ask `hides`."""
+    if isinstance(tree := scope.parser, Tree) and (sheets := tree.unmarked):
+        sheets.mark(scope)
+        if scope.parent is None or scope.parent.is_document_node:
+            tree.unmarked = None
 
 
 def names(words: str) -> frozenset[str]:
@@ -32,11 +57,12 @@ BLOCKS = names(
     "tfoot th thead tr ul"
 )
 CONTROLS = names("input select textarea")
+_WHOLE_PAGE = ("html", "body")  # if these are hidden, they are only waiting for their scripts
 # A block's edges are spaces. Raised, lowered and struck-out digits don't run on either: $5<sup>99</sup> isn't $599.
 _EDGES = {**dict.fromkeys(BLOCKS, " "), **dict.fromkeys(names("sup sub del ins s strike"), "\0")}
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)\0+(?=\d)")
 MAY_HIDE = f"[hidden],[style],[{HIDDEN_MARK}],dialog"
-"""Matches every element for which `hides` can be true."""
+"""Matches every element for which `hides` can be true, after `mark_hidden`."""
 
 _DISPLAY = re.compile(r"(?:^|;)\s*display\s*:\s*([\w-]+)", re.I)
 _INVISIBLE = re.compile(r"(?:^|;)\s*visibility\s*:\s*(?:hidden|collapse)", re.I)
@@ -51,20 +77,38 @@ def collapse(raw: str) -> str:
 
 def hides(node: Node) -> bool:
     """Whether this element is hidden by its own attributes or by a style sheet, whatever its ancestors are."""
-    return hides_itself(node, HIDDEN_MARK)
-
-
-def hides_itself(node: Node, mark: str = "hidden") -> bool:
-    """Whether this element's own attributes hide it. A hidden body is only waiting for its scripts."""
     attributes = node.attributes
-    if node.tag in ("html", "body"):
+    own = _by_attributes(node.tag, attributes)
+    return _by_sheets(node, attributes) if own is None else own
+
+
+def hides_itself(node: Node) -> bool:
+    """Whether this element's own attributes hide it."""
+    return bool(_by_attributes(node.tag, node.attributes))
+
+
+def styled_away(node: Node) -> bool:
+    """Whether a style sheet has this element hidden."""
+    return node.tag not in _WHOLE_PAGE and _by_sheets(node, node.attributes)
+
+
+def _by_sheets(node: Node, attributes: Attributes) -> bool:
+    if HIDDEN_MARK in attributes:
+        return True
+    tree = node.parser
+    return isinstance(tree, Tree) and tree.unmarked is not None and tree.unmarked.hides(node, attributes)
+
+
+def _by_attributes(tag: str | None, attributes: Attributes) -> bool | None:
+    """None leaves it to the style sheets."""
+    if tag in _WHOLE_PAGE:
         return False
     if style := attributes.get("style"):
         if _INVISIBLE.search(style):
             return True
         if displays := _DISPLAY.findall(style):
             return bool(displays[-1].lower() == "none")
-    return "hidden" in attributes or mark in attributes or (node.tag == "dialog" and "open" not in attributes)
+    return "hidden" in attributes or (tag == "dialog" and "open" not in attributes) or None
 
 
 def lineage(node: Node) -> Iterator[Node]:
@@ -94,26 +138,34 @@ def text(node: Node, without: Callable[[Node], bool] | None = None) -> str:
         return collapse(_control_value(node))
     if tag == "-text":
         return collapse(node.text_content or "")
-    parts: list[str] = []
+    joined = "".join(_runs(node, without))
+    return collapse(_BETWEEN_DIGITS.sub(" ", joined).replace("\0", "") if "\0" in joined else joined)
+
+
+def shows_more_than(node: Node, characters: int, without: Callable[[Node], bool] | None = None) -> bool:
+    """Whether the visible text is longer than this even without its spaces. It reads no further than it has to."""
+    lengths = (len(collapse(run).replace(" ", "")) for run in _runs(node, without) if run != "\0")
+    return any(total > characters for total in accumulate(lengths))
+
+
+def _runs(node: Node, without: Callable[[Node], bool] | None) -> Iterator[str]:
     pending: list[Node | str] = [*node.iter(include_text=True)]
     pending.reverse()
     while pending:
         at = pending.pop()
         if isinstance(at, str):
-            parts.append(at)
+            yield at
         elif (tag := at.tag) == "-text":
-            parts.append(at.text_content or "")
+            yield at.text_content or ""
         elif not at.is_element_node or tag in UNRENDERED or hides(at) or (without and without(at)):
             continue
         elif tag in CONTROLS:
-            parts.append(f" {_control_value(at)} " if _shows_value(at) else "")
+            yield f" {_control_value(at)} " if _shows_value(at) else ""
         else:
             if edge := _EDGES.get(tag or ""):
-                parts.append(edge)
+                yield edge
                 pending.append(edge)
             pending.extend(list(at.iter(include_text=True))[::-1])
-    joined = "".join(parts)
-    return collapse(_BETWEEN_DIGITS.sub(" ", joined).replace("\0", "") if "\0" in joined else joined)
 
 
 def _input_type(node: Node) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from driftkit.document import Node, children, is_hidden, lineage, text
+from driftkit.document import Node, children, is_hidden, lineage, shows_more_than, text
 from driftkit.gate import phrases
 
 HEADLINES = 3
@@ -28,8 +28,11 @@ def content_of(root: Node, limit: int) -> Content | None:
     """The content, or None if there is more than `limit` characters of it."""
     body = root.css_first("body") or root
     surroundings = {node.mem_id for node in body.css(_SURROUNDINGS)}
-    size = len(text(body, lambda node: node.mem_id in surroundings or node.tag == "a"))
-    if size > limit:
+
+    def is_no_prose(node: Node) -> bool:
+        return node.mem_id in surroundings or node.tag == "a"
+
+    if shows_more_than(body, limit, is_no_prose) or (size := len(text(body, is_no_prose))) > limit:
         return None
     headings = [text(node) for node in body.css("h1, h2, [role=alert]") if in_content(node)][:HEADLINES]
     titles = [node.text(strip=True) for node in root.css("head > title")]

@@ -87,9 +87,9 @@ def _kind_by_content(document: Document) -> Kind | None:
     if document.kind != "html":
         return _kind_of_reply(document)
     root = document.root
-    if not (content := content_of(root, LOGIN_PAGE)):
-        return None
     asks_password = any(in_content(node) for node in root.css(_PASSWORD))
+    if not (content := content_of(root, LOGIN_PAGE if asks_password else NOTICE)):
+        return None
     titled_login = any(_headed(phrases.LOGIN, line) for line in content.headlines)
     if content.has_records:
         # A login form may be laid out as a table, and a notice may list a reference and a time under its headline.

@@ -78,6 +78,12 @@ def test_a_byte_order_mark_outranks_the_header_and_latin1_means_cp1252(load):
     assert text(load("<p>5 € – net".encode("cp1252"), label).root) == "5 € – net"
 
 
+def test_a_broken_character_is_replaced_and_a_byte_order_mark_is_no_text(load):
+    label = "text/html; charset=utf-8"
+    assert text(load(b"<p>a\xe2\x82<b>\xac</b>", label).root) == "a\ufffd\ufffd"
+    assert load("<title>a</title>".encode("utf-8-sig"), label).root.css("head > title")
+
+
 @pytest.mark.parametrize(
     "markup", ["<div>" * 600, "<div>" * 500_000, "<ul><li>" * 50_000], ids=["600", "huge", "lists"]
 )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice
 
-from driftkit.document import HIDDEN_MARK, Document, Node, children, lineage, text
+from driftkit.document import Document, Node, children, lineage, styled_away, text
 from driftkit.heal.model import digest
 from driftkit.heal.onerow.labels import LONGEST_LABEL, record_label
 from driftkit.heal.onerow.model import Trace
@@ -53,7 +53,7 @@ def drift_of(document: Document, field: Field, nodes: Sequence[Node], trace: Tra
         return label_change(node, trace)
     if trace.tag and node.tag != trace.tag:
         return f"its selector now matches a <{node.tag}>, not a <{trace.tag}>"
-    if trace.attribute is None and any(HIDDEN_MARK in at.attrs for at in lineage(node)):
+    if trace.attribute is None and any(map(styled_away, lineage(node))):
         return "its match is now hidden"
     if trace.only_match and len(document.select(trace.only_match)) > 1:
         return "its selector now matches in several places"

@@ -1,0 +1,105 @@
+"""The rules of a style sheet that hide or show elements, indexed by a name that such an element must have."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from driftkit.document.css import split_list
+
+ANY = "*"
+"""The key of the rules that need no name."""
+
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
+_DECLARATION = re.compile(r"(?:^|;)\s*(display|visibility)\s*:\s*([\w-]+)\s*(!\s*important)?", re.I)
+_PSEUDO_ELEMENT = re.compile(r"::|:(?:before|after|hover|focus|active|target)")
+_TAG = re.compile(r"(?:^|[\s>+~])[a-zA-Z]")
+_LITERAL = re.compile(r"""\\[0-9a-fA-F]{1,6}\s?|\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.S)
+_ATTRIBUTE = re.compile(r"\[\s*([\w-]+(?=\s*(?:[~|^$*]?=|\])))?[^\]]*\]?")
+_ARGUMENTS = re.compile(r"\([^()]*(?:\)|\Z)")
+_COMBINATOR = re.compile(r"\s*([>+~\s])\s*", re.A)
+_NAME = re.compile(r"(^|[.#\[])([\w-]+)(?=[.#\[:]|\Z)")
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """Names are tags, ids, classes and attributes, in lower case. They rule most of a sheet out without a search."""
+
+    selector: str
+    property: str
+    hides: bool
+    rank: tuple[int, ...]
+    """Importance and specificity."""
+    place: int
+    own: tuple[str, ...]
+    """The names that a matching element has, the most telling first."""
+    above: frozenset[str]
+    """Those that its ancestors have."""
+    labels: frozenset[str]
+    """The classes and ids among both."""
+
+
+class Sheet:
+    def __init__(self, text: str, on_any_screen: bool) -> None:
+        self._declarations = [
+            (selectors, name.lower(), hides, bool(important))
+            for conditions, selectors, body in _blocks(text)
+            if not any("print" in condition or "keyframes" in condition for condition in conditions)
+            for name, value, important in _DECLARATION.findall(body)
+            if not (hides := value.lower() in ("none", "hidden", "collapse")) or (on_any_screen and not conditions)
+        ]
+        self.most_rules = sum(selectors.count(",") + 1 for selectors, *_ in self._declarations)
+        self.hiding = self._index(hiding=True)
+
+    @cached_property
+    def showing(self) -> dict[str, list[Rule]]:
+        """Most of a sheet's rules, but they matter only for an element that another rule hides."""
+        return self._index(hiding=False)
+
+    def _index(self, hiding: bool) -> dict[str, list[Rule]]:
+        index: dict[str, list[Rule]] = {}
+        for place, (selectors, name, hides, important) in enumerate(self._declarations):
+            for selector in split_list(selectors) if hides == hiding else ():
+                if not _PSEUDO_ELEMENT.search(selector):
+                    rule = Rule(selector, name, hides, (important, *_specificity(selector)), place, *_needs(selector))
+                    index.setdefault(rule.own[0] if rule.own else ANY, []).append(rule)
+        return index
+
+
+@lru_cache(maxsize=256)
+def sheet_of(text: str, on_any_screen: bool) -> Sheet:
+    """A site's pages repeat the same sheets."""
+    return Sheet(text, on_any_screen)
+
+
+def _blocks(sheet: str) -> Iterator[tuple[list[str], str, str]]:
+    """Each block that speaks of display or visibility, as the preludes around it, its selectors and declarations."""
+    preludes: list[str] = []
+    for piece in _COMMENT.sub("", sheet).replace("<!--", "").replace("-->", "").split("}")[:-1]:
+        if "display" in piece or "visibility" in piece or piece.count("{") != 1:
+            *opened, body = piece.split("{")
+            preludes += [before.rpartition(";")[2].strip() for before in opened]
+            if preludes:
+                selectors = preludes.pop()
+                if "display" in body or "visibility" in body:
+                    yield preludes[-8:], selectors, body
+
+
+def _specificity(selector: str) -> tuple[int, int, int]:
+    return selector.count("#"), sum(map(selector.count, ".[:")), len(_TAG.findall(selector))
+
+
+def _needs(selector: str) -> tuple[tuple[str, ...], frozenset[str], frozenset[str]]:
+    """A rule's `own`, `above` and `labels`. A name that is escaped or stands in parentheses isn't among them."""
+    plain, nested = _ATTRIBUTE.sub(lambda found: f"[{found[1] or ''}", _LITERAL.sub("\0", selector)), 1
+    while nested:
+        plain, nested = _ARGUMENTS.subn("", plain)
+    *before, subject = _COMBINATOR.split(plain)
+    own = sorted(_NAME.findall(subject), key=lambda found: ("#", ".", "[", "").index(found[0]))
+    steps = zip(before[::2], before[1::2], strict=True)
+    above = [found for compound, combinator in steps if combinator not in "+~" for found in _NAME.findall(compound)]
+    return (
+        tuple(name.lower() for _, name in own),
+        frozenset(name.lower() for _, name in above),
+        frozenset(name.lower() for kind, name in own + above if kind in ("#", ".")),
+    )
