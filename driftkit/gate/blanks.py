@@ -3,7 +3,7 @@
 from driftkit.document import text
 from driftkit.gate.batch import Reading, filled, plain
 from driftkit.gate.finding import Finding, Outcome, count
-from driftkit.gate.witnesses import FEW, MAJORITY, MANY, RARE, Testimony
+from driftkit.gate.witnesses import FEW, RARE, Testimony
 
 BADGE_VALUES = 3  # "Sale", "New", "Sold out"
 BADGE_LETTERS = 20
@@ -21,7 +21,7 @@ def blanks(reading: Reading, testimony: Testimony) -> Finding | None:
         value.isalpha() and len(value) <= BADGE_LETTERS for value in old_values
     )
     if filled(column):
-        if lost >= MANY and lost >= MAJORITY * had and not is_badge and not reading.field.volatile:
+        if testimony.has_lost_unusually and not is_badge and not reading.field.volatile:
             detail = f"{lost:,} of {count(had, 'row')} that landed with a value are now blank"
             return Finding("blanks", Outcome.DOUBT, detail)
         return None

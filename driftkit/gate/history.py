@@ -20,8 +20,8 @@ class Observation(Stored):
     """The share of witnesses whose value was replaced."""
     recalled: float | None = None
     """The same among the pages that were fetched only as witnesses."""
-    lost: int = 0
-    """The witnesses that had a value and now have none."""
+    lost: float | None = None
+    """The share of witnesses with a value that now have none."""
     takes_from: tuple[str, ...] = ()
     """The columns whose old values it showed, as "previous balance" does."""
     quantiles: tuple[float, ...] = ()
@@ -54,6 +54,7 @@ class Profile(Stored):
     """0 only for a run in which values that had landed went blank."""
     changed: tuple[float, ...] = ()
     recalled: tuple[float, ...] = ()
+    lost: tuple[float, ...] = ()
     shifts: tuple[float, ...] = ()
     baseline: tuple[float, ...] = ()
     """The quantiles of the last run that hadn't shifted."""
@@ -141,6 +142,7 @@ def _taught(profile: Profile, seen: Observation, promoted: bool) -> Profile:
         filled=_recent(profile.filled, _filled_share(seen)),
         changed=_recent(profile.changed, seen.changed),
         recalled=_recent(profile.recalled, seen.recalled),
+        lost=_recent(profile.lost, seen.lost),
         shifts=_recent(profile.shifts, None if suspect else seen.shift),
         baseline=profile.baseline if keep_baseline else seen.quantiles,
         baseline_rows=profile.baseline_rows if keep_baseline else seen.filled,

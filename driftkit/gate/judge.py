@@ -107,7 +107,7 @@ def _observe(testimony: Testimony, several: bool) -> tuple[Observation, Finding 
         filled=filled(column),
         changed=testimony.changed,
         recalled=testimony.recalled.changed if testimony.recalled else None,
-        lost=int(testimony.lost.sum()),
+        lost=testimony.lost_share,
         takes_from=tuple(testimony.takes_from),
         several=several,
         as_requested=as_requested(reading),

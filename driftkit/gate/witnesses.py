@@ -99,6 +99,19 @@ class Testimony:
         return self.changes / (self.total + self.unread + UNSEEN) if self.total else None
 
     @property
+    def lost_share(self) -> float | None:
+        had = int((self.then != "").sum())
+        return int(self.lost.sum()) / (had + self.unread + UNSEEN) if had else None
+
+    @property
+    def has_lost_unusually(self) -> bool:
+        """Whether more values went blank than the field's habit explains, as when one of two layouts moves it."""
+        lost, had = int(self.lost.sum()), int((self.then != "").sum()) + self.unread
+        usual = max(self.reading.profile.lost, default=0)
+        is_many = lost >= max(FEW, (usual + ABOVE_HABIT) * had)
+        return is_many and _chance(lost, had, max(PRIOR_CHANGE, usual)) < RARE
+
+    @property
     def confirms(self) -> bool:
         """Whether enough witnesses agree that weaker evidence, such as a distribution, needn't be asked."""
         agreeing = self.now[self.compared & ~self.replaced]

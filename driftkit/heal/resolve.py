@@ -115,6 +115,8 @@ class _Resolver:
             documents = onerow.like_first(documents)
         pinned, chosen = dict(self.pinned), dict[str, Finding]()
         findings, sheet = self._find(documents, known, pinned)
+        if not self.table.rows and len(alike := self._read_alike(documents, findings)) < len(documents):
+            return self._settle(alike, known)
         # The rows come first, as the fields have no candidates without them.
         for targets in ([ROWS], list(findings)) if self.choose else ():
             asked = {name: findings[name] for name in targets if name in findings and name not in chosen}
@@ -126,6 +128,14 @@ class _Resolver:
             findings[name] = self._as_chosen(name, findings[name], chosen.get(name))
         covered = sheet.documents if sheet else documents[:1] if self.table.rows else documents
         return self._layout(findings, sheet, covered[0].url), covered
+
+    def _read_alike(self, documents: Sequence[Document], findings: Mapping[str, Finding]) -> Sequence[Document]:
+        """The one-row pages that the required fields' selectors, or their best candidates, treat like the first."""
+        if places := next((each.places for each in findings.values() if len(set(each.places)) > 1), None):
+            return [document for document, place in zip(documents, places, strict=True) if place == places[0]]
+        required = (finding for name, finding in findings.items() if not self.table.fields[name].nullable)
+        tried = (each.selector or next((a.selector for a in each.alternatives), each.old) for each in required)
+        return onerow.read_like_first(documents, list(filter(None, tried)))
 
     def _ask(self, findings: Mapping[str, Finding], document: Document) -> dict[str, Selector]:
         picks: dict[str, Selector] = {}

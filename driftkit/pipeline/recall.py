@@ -21,6 +21,7 @@ FIRST = 3  # One witness can be an edited page; three that agree can't.
 MORE = 9  # once those disagree: enough to tell a field that changed on every page from one that often changes
 CHOSEN_FROM = 200  # landed rows
 RESTLESS = 0.5  # a field that has changed in this share of such witnesses before is no reason to fetch more
+BLANK: tuple[object, ...] = (None, [])
 
 
 class Recall:
@@ -37,7 +38,8 @@ class Recall:
         self._is_done = True
         wanted, urls = await self._shop.working(self._choose, reader, [page.url for page in sample])
         pages = await self._fetch(reader, islice(urls, wanted))
-        if pages and await self._shop.working(self._disagree, reader, pages):
+        is_in_doubt = bool(pages) and await self._shop.working(self._disagree, reader, pages)
+        if is_in_doubt:
             pages += await self._fetch(reader, islice(urls, MORE))
         return pages
 
@@ -59,7 +61,7 @@ class Recall:
         return pages
 
     def _disagree(self, reader: Reader, pages: Sequence[Page]) -> bool:
-        """Whether no approved layout reads a page, or some field differs on most pages that had a value for it."""
+        """Whether no approved layout reads a page, or a field has gone from one or changed on most."""
         table = reader.table
         batch, refused = read_pages(table, heal.approved_layouts(reader.memory.targets, table), pages)
         if refused:
@@ -68,18 +70,21 @@ class Recall:
         landed = {row["_url"]: row for row in reader.past.at_urls([page.url for page in pages]).to_pylist()}
         pairs = [(landed[row["_url"]], row) for row in today.to_pylist() if row["_url"] in landed]
         for name, field in table.fields.items():
-            habit = max(reader.memory.history.profile(name).recalled, default=0)
-            if field.on_page and not (field.volatile or field.store_file) and habit < RESTLESS:
-                differs = [then[name] != now[name] for then, now in pairs if then[name] not in (None, [])]
-                if 2 * sum(differs) > len(differs):
-                    return True
+            if not field.on_page or field.volatile:
+                continue
+            profile = reader.memory.history.profile(name)
+            values = [(then[name], now[name]) for then, now in pairs if then[name] not in BLANK]
+            if any(new in BLANK for _, new in values) and not any(profile.lost):
+                return True
+            if 2 * sum(old != new for old, new in values) > len(values) and max(profile.recalled, default=0) < RESTLESS:
+                return True
         return False
 
 
 def _most_telling(landed: pa.Table, fields: Sequence[str], at_hand: Sequence[str]) -> Iterator[str]:
     """Each page in turn that has values for the fields with the fewest witnesses so far, such as optional ones."""
     filled = {
-        row["_url"]: [name for name in fields if row.get(name) not in (None, [])]
+        row["_url"]: [name for name in fields if row.get(name) not in BLANK]
         for row in landed.to_pylist()
         if row["_url"] not in at_hand
     }

@@ -241,7 +241,9 @@ class Evidence:
             for match in matches:
                 if found := match.agreement:
                     weight = found.weight * _witness_weight(found.beyond_chance)
-                    if weight < 0 and not is_found:
+                    if found.same >= AGREES * found.rows:  # One change among usual values is below chance.
+                        weight = max(weight, 0.0)
+                    elif weight < 0 and not is_found:
                         weight *= 0.0 if may_change else 0.8 if match.rung == "accessibility" else 2.0
                     if match.is_proved:  # Then it no longer matters what its values usually look like.
                         match.meaning = [signal for signal in match.meaning if signal.weight > 0]

@@ -277,4 +277,5 @@ def _follows(a: str, b: str, rule: dict[object, bool], column: Series, kind: Ser
         return None
     if sum(kept) < (1 - BROKEN) * len(kept):
         return Signal(-2.0, f"{a} is no longer empty or zero for the same values of {b}")
-    return Signal(1.0, f"{a} is empty or zero for the same values of {b} as before")
+    weight = 1.5 if len(set(column.blank)) == 2 else 1.0  # A column that is never blank may keep the rule by chance.
+    return Signal(weight, f"{a} is empty or zero for the same values of {b} as before")

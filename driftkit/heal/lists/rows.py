@@ -21,7 +21,8 @@ _GRIDS = "[role=table],[role=grid],[role=treegrid]"
 _DIGITS = re.compile(r"\d+")
 _TOTAL = re.compile(
     r"(?:(?:grand|page|sub|running)[ -]?)?(?:totals?|totale?s?|totaal|totalt|sum|summe|gesamt\w*|zwischensumme|somme"
-    r"|suma|razem|summa|итого|всего|合計|合计|总计|σ)(?:\W*|\s*[(:].*|\s+(?:for|of|on|this|all|due|amount|\d).*)",
+    r"|suma|razem|summa|yhteensä|celkem|spolu|összesen|toplam|jumlah|i alt"
+    r"|σύνολο|итого|всего|разом|合計|合计|总计|합계|σ)(?:\W*|\s*[(:].*|\s+(?:for|of|on|this|all|due|amount|\d).*)",
     re.IGNORECASE,
 )
 
@@ -72,8 +73,10 @@ def is_total(row: Node, record: Node) -> bool:
     if row.parent is not None and row.parent.tag == "tfoot":
         return True
     words = [words for piece in row.text(separator="\0").split("\0") if (words := piece.strip())]
-    says_so = any(_TOTAL.fullmatch(first) for first in words[:2])
-    if not says_so and (not words or _WORD.search(" ".join(words))):
+    # The word stands in the first column without a sum, wherever that is.
+    wordy = [each for each in words if _WORD.search(each)]
+    says_so = any(map(_TOTAL.fullmatch, words[:2])) or (len(wordy) == 1 and bool(_TOTAL.fullmatch(wordy[0])))
+    if not says_so and (not words or wordy):
         return False
     words = [words for _, words in pieces(row)]
     usual = [words for _, words in pieces(record)]

@@ -57,7 +57,7 @@ class Search:
         fitting = {
             group: self._quality(each) + setting(group, self.brief) / 2 + (each is self.present) + group.is_plainly_rows
             for group, each in self.solutions.items()
-            if each
+            if each and not self._is_fragment(group, each)
         }
         top = max(fitting, key=lambda group: fitting[group], default=None)
         solution = None if top is None else self.solutions[top]
@@ -107,6 +107,14 @@ class Search:
         inner = (g for g in self.groups if len(g.rows) > len(group.rows) and g.ids & shared and g.touches(group))
         below = [g for g in inner if not g.ids & {at.mem_id for at in lineage(group.rows[0])}]
         return max(below, key=lambda found: len(found.rows), default=None)
+
+    def _is_fragment(self, group: Group, solution: Solution) -> bool:
+        """Whether each of the group's elements is one line of a record that holds more of the fields."""
+        around = {at.mem_id for at in lineage(group.rows[0])} - group.ids
+        return any(
+            other and other.found > solution.found and len(outer.rows) == len(group.rows) and outer.ids & around
+            for outer, other in self.solutions.items()
+        )
 
     def _holds_fields(self, solution: Solution) -> bool:
         fields = self.brief.fields

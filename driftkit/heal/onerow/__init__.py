@@ -3,6 +3,6 @@
 from driftkit.heal.onerow.drift import drift_of
 from driftkit.heal.onerow.model import Asked, Finding, Trace
 from driftkit.heal.onerow.settle import settle
-from driftkit.heal.onerow.templates import like_first
+from driftkit.heal.onerow.templates import like_first, read_like_first
 
-__all__ = ["Asked", "Finding", "Trace", "drift_of", "like_first", "settle"]
+__all__ = ["Asked", "Finding", "Trace", "drift_of", "like_first", "read_like_first", "settle"]

@@ -1,5 +1,6 @@
 """What crosses the one-row healer's border: a field's trace, the question about it, and the answer."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 from driftkit.heal.model import Alternative, Rung, Stored
@@ -80,4 +81,6 @@ class Finding:
     signals: tuple[str, ...] = ()
     label: str | None = None
     alternatives: tuple[Alternative, ...] = ()
+    places: tuple[Hashable, ...] = ()
+    """If it was found on every page but no one selector reads it: for each page, what sets its place apart."""
     trace: Trace | None = None

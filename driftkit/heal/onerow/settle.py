@@ -1,7 +1,8 @@
 """Decide for each field whether its selector is still right, what should replace it, or that nothing can."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from math import inf
 
 from driftkit.document import Document
@@ -172,7 +173,7 @@ class _Hearing:
             )
             return self._replaced(name, doubt, answer) if has_grown else self._intact(name)
         clues, own = self.inquiry.clues[name], self.scores[name].get(incumbent, -inf)
-        if answer and is_overturned(self.inquiry, name, answer.candidates[0]):
+        if (answer and is_overturned(self.inquiry, name, answer.candidates[0])) or self._is_taken(name, incumbent):
             return self._replaced(name, doubt, answer)
         if doubt.kind == "values":
             return self._intact(name)  # Values change; whether by too much is for the gate to say.
@@ -184,6 +185,15 @@ class _Hearing:
         if answer is None and (own >= (FALLS if by_name else 0) or (by_name and own == -inf)):
             return self._intact(name)  # Text that doesn't fit the type is reported as that, with the text.
         return self._replaced(name, doubt, answer)
+
+    def _is_taken(self, name: str, incumbent: Candidate) -> bool:
+        """Whether another field's selector gives way to the very elements that this one reads."""
+        incumbents = self.inquiry.incumbents
+        return any(
+            other != name and found.place == incumbent.place != incumbents[other].place
+            for other, found in self.keys().items()
+            if other in self.doubts and other in incumbents and is_overturned(self.inquiry, other, found)
+        )
 
     def _is_absent(self, name: str, decision: Decision, answer: Answer | None) -> bool:
         """Whether an optional field that reads nothing has nothing to read."""
@@ -220,7 +230,15 @@ class _Hearing:
                     break
                 if selector:
                     return self._healed(name, doubt, candidate, selector)
+            else:
+                return replace(self._unresolved(name, doubt, reason), places=self._places(answer.candidates[0]))
         return self._unresolved(name, doubt, reason)
+
+    def _places(self, candidate: Candidate) -> tuple[Hashable, ...]:
+        """The tags above it on each page or, if those are all alike, their positions."""
+        views = [spot and Surroundings(self.inquiry.sample, spot) for spot in candidate.spots]
+        paths = tuple(view and view.path for view in views)
+        return paths if len(set(paths)) > 1 else tuple(view and view.steps for view in views)
 
     def _unresolved(self, name: str, doubt: Doubt, reason: str) -> Finding:
         clues, decision = self.inquiry.clues[name], self.decisions[name]
