@@ -14,6 +14,7 @@ _PSEUDO = re.compile(r"::(?:(text)|attr\(\s*['\"]?([^)'\"]+?)['\"]?\s*\))\s*$")
 _TOKEN = re.compile(r"""\\[0-9a-fA-F]{1,6}\s?|\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[\w.#:-]+|.""", re.S)
 _GROUPING = re.compile(r"""[][()"'\\]""")
 _POSITIONAL = re.compile(r":(?:nth|first|last|only)-")
+KEPT_QUERIES = 100  # more than a table has fields; healing tries thousands
 
 Step = tuple[str, str]
 """A combinator and the compound selector after it."""
@@ -118,6 +119,15 @@ class Rows:
         self.ids = [node.mem_id for node in nodes]
         self._places = {mem_id: place for place, mem_id in enumerate(self.ids)}
         self._owners: dict[int, int | None] = dict(self._places)
+        self._found: dict[str, list[Node]] = {}
+
+    def query(self, selector: str) -> list[Node]:
+        """The matches in the scope. Reading a page and checking it for drift ask the same, so they are kept."""
+        if selector not in self._found:
+            if len(self._found) == KEPT_QUERIES:
+                self._found.clear()
+            self._found[selector] = query(self.scope, selector)
+        return self._found[selector].copy()
 
     def one_each(self, found: list[Node]) -> bool:
         """Whether `found` is exactly one node inside each row, in order: the usual case."""

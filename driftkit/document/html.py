@@ -7,7 +7,7 @@ from urllib.parse import urljoin
 
 from driftkit.document import limits
 from driftkit.document.base import Document, Records
-from driftkit.document.css import Rows, compile_css, query
+from driftkit.document.css import Rows, compile_css
 from driftkit.document.grid import parts_of_rows
 from driftkit.document.html_records import HtmlRecords, Match, NoRecords, css_matches
 from driftkit.document.page import Page, UnreadablePage
@@ -66,15 +66,19 @@ class TreeDocument(Document):
         return self._as_one_row if rows is None else self.records_at(self.select(rows))
 
     @cached_property
+    def _page_row(self) -> Rows:
+        return Rows([self._tree])
+
+    @cached_property
     def _as_one_row(self) -> Records:
-        return HtmlRecords([self._tree], self._matches)
+        return HtmlRecords(self._page_row, self._matches)
 
     def records_at(self, nodes: list[Node]) -> Records:
         if not nodes:
             return NoRecords()
         parts = parts_of_rows(nodes)
         split = any(len(row) > 1 for row in parts)
-        return SplitRecords(nodes, parts, self._matches) if split else HtmlRecords(nodes, self._matches)
+        return SplitRecords(nodes, parts, self._matches) if split else HtmlRecords(Rows(nodes), self._matches)
 
     def select(self, selector: Selector, within: Node | None = None) -> list[Node]:
         if selector.kind == "json":
@@ -82,15 +86,15 @@ class TreeDocument(Document):
         if within is None and selector.kind == "css":
             css, *others = compile_css(selector.text)
             if not (others or css.anchored or css.attribute):
-                return query(self._tree, css.query)
-        [matches] = self._matches(selector, Rows([within or self._tree]))
+                return self._page_row.query(css.query)
+        [matches] = self._matches(selector, self._page_row if within is None else Rows([within]))
         return list({node.mem_id: node for node, _ in matches}.values())
 
     def values(self, selector: Selector, within: Node | None = None) -> list[str]:
         if selector.kind == "json":
             return []
         whole = within is None or within.mem_id == self._tree.mem_id
-        record = self._as_one_row if whole else HtmlRecords([within or self._tree], self._matches)
+        record = self._as_one_row if whole else HtmlRecords(Rows([within or self._tree]), self._matches)
         values: list[str] = record.column(selector, many=True).values[0]
         return values
 
@@ -104,11 +108,11 @@ class HtmlDocument(TreeDocument):
         limits.check_markup(page.url, markup)
         self._root = tree_of(markup)
         limits.check_tree(page.url, self._root)
-        found = self._root.css("style,canvas")
+        found = self._root.css(f"style,canvas,img[{TRANSCRIPT_MARK}]")
         if RENDERED_MARK not in self._root.attrs:
             cast(Tree, self._root.parser).unmarked = styles_of(self._root, [at for at in found if at.tag == "style"])
         canvases = [at for at in found if at.tag == "canvas" and at.first_child is not None]
-        self.has_transcripts = TRANSCRIPT_MARK.encode() in markup
+        self.has_transcripts = any(at.tag != "style" and TRANSCRIPT_MARK in at.attributes for at in found)
         if canvases or self.has_transcripts:
             mark_hidden(self._root)  # the sheets speak of the tree as it was sent
         for canvas in reversed(canvases):  # what it holds is shown only where it can't be drawn

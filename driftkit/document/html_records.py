@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from driftkit.document.base import Column, Records
-from driftkit.document.css import Css, Rows, compile_css, query
+from driftkit.document.css import Css, Rows, compile_css
 from driftkit.document.grid import Grid, cells_of, span, table_of
 from driftkit.document.visible import (
     CONTROLS,
@@ -45,7 +45,7 @@ def css_matches(selector: str, rows: Rows) -> list[list[Match]]:
 
 
 def _find(css: Css, rows: Rows) -> list[list[Node]]:
-    return rows.walk(css.steps, rows.nodes) if css.anchored else rows.deal(css, query(rows.scope, css.query))
+    return rows.walk(css.steps, rows.nodes) if css.anchored else rows.deal(css, rows.query(css.query))
 
 
 def _with_values(css: Css, nodes: list[Node]) -> list[Match]:
@@ -74,9 +74,9 @@ class NoRecords(Records):
 
 
 class HtmlRecords(Records):
-    def __init__(self, nodes: list[Node], matches: Callable[[Selector, Rows], list[list[Match]]]) -> None:
-        self.nodes = nodes
-        self._rows = Rows(nodes)
+    def __init__(self, rows: Rows, matches: Callable[[Selector, Rows], list[list[Match]]]) -> None:
+        self.nodes = nodes = rows.nodes
+        self._rows = rows
         self._matches = matches
         # One look at the rows' markup tells which of the slow, careful paths can be left out.
         # For a whole page that look would cost more than they do.
@@ -131,7 +131,7 @@ class HtmlRecords(Records):
         if selector.kind == "css" and not (many or self._has_nested or self._grid):
             css, *others = compile_css(selector.text)
             if not (others or css.anchored or css.attribute or css.own_text or css.all_text):
-                found = query(self._rows.scope, css.query)
+                found = self._rows.query(css.query)
                 if self._rows.one_each(found) and (self._all_shown or not any(map(self._is_hidden, found))):
                     return self._column_of(found)
         matches = self._matches(selector, self._rows)
@@ -235,7 +235,7 @@ class HtmlRecords(Records):
         position = _BY_POSITION.fullmatch(css.steps[0][1])
         spanned = [(place, row, grids[row.mem_id]) for place, row in enumerate(self.nodes) if row.mem_id in grids]
         if position is None:
-            hits = {node.mem_id for node in query(self._rows.scope, css.query)} if not css.anchored else set()
+            hits = {node.mem_id for node in self._rows.query(css.query)} if not css.anchored else set()
             for place, row, grid in spanned:
                 inside = (node for cell in grid.inherited(row) for node in cell.css("*") if node.mem_id in hits)
                 matches[place] = matches[place] or _with_values(css, list(inside))

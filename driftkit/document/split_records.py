@@ -23,7 +23,7 @@ class SplitRecords(Records):
         self._panes = []
         for pane in range(max(map(len, rows))):
             places = [place for place, row in enumerate(rows) if pane < len(row)]
-            self._panes.append((places, HtmlRecords([rows[place][pane] for place in places], matches)))
+            self._panes.append((places, HtmlRecords(Rows([rows[place][pane] for place in places]), matches)))
 
     def __len__(self) -> int:
         return len(self.nodes)

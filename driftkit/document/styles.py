@@ -27,20 +27,26 @@ class Styles:
         self._keys = {key for sheet in sheets for key in sheet.hiding}
         self._hiding: dict[str, list[Rule]] = {}
         self._ranked: dict[str, list[Rule]] = {}
+        self._suspects: dict[str, list[Rule]] = {}
         self._matches: dict[str, set[int]] = {}
-        self._inherited: dict[int, frozenset[str]] = {}
+        self._inherited: dict[int, str] = {}
 
     def hides(self, node: Node, attributes: Attributes) -> bool:
         names = _names(node, attributes)
         if names not in self._hiding:
             self._hiding[names] = self._rules(names, showing=False)
-        if not (rules := self._hiding[names]) or not any(self._applies(rule, node) for rule in rules):
+        if not (rules := self._hiding[names]):
+            return False
+        above = self._above(node)
+        if above not in self._suspects:
+            self._suspects[above] = _under(above, rules)
+        if not any(node.mem_id in self._search(rule, node) for rule in self._suspects[above]):
             return False
         if names not in self._ranked:
             self._ranked[names] = self._rules(names, showing=True)
         shown = set()
-        for rule in self._ranked[names]:
-            if rule.property not in shown and self._applies(rule, node):
+        for rule in _under(above, self._ranked[names]):
+            if rule.property not in shown and node.mem_id in self._search(rule, node):
                 if rule.hides:
                     return True
                 shown.add(rule.property)
@@ -70,11 +76,6 @@ class Styles:
         ]
         return [rule for _, rule in sorted(found, key=lambda each: each[0], reverse=True)]
 
-    def _applies(self, rule: Rule, node: Node) -> bool:
-        if rule.above and rule.selector not in self._matches and not rule.above <= self._above(node):
-            return False
-        return node.mem_id in self._search(rule, node)
-
     def _search(self, rule: Rule, node: Node) -> set[int]:
         """The `mem_id` of each match in the node's page."""
         if rule.selector not in self._matches:
@@ -84,17 +85,16 @@ class Styles:
                 self._matches[rule.selector] = set()
         return self._matches[rule.selector]
 
-    def _above(self, node: Node) -> frozenset[str]:
-        """The names of the node and its ancestors."""
-        unknown = []
-        names: frozenset[str] = frozenset()
+    def _above(self, node: Node) -> str:
+        """The names of the node's ancestors and then its own."""
+        unknown, names = [], ""
         for at in lineage(node):
             if at.mem_id in self._inherited:
                 names = self._inherited[at.mem_id]
                 break
             unknown.append(at)
         for at in reversed(unknown):
-            names = self._inherited[at.mem_id] = names.union(_names(at, at.attributes).split())
+            names = self._inherited[at.mem_id] = f"{names}\0{_names(at, at.attributes)}"
         return names
 
 
@@ -120,6 +120,10 @@ def _sheets(elements: Iterable[Node]) -> Iterator[Sheet]:
 
 def _names(node: Node, attributes: Attributes) -> str:
     return f"{node.tag} {attributes.get('id') or ''} {attributes.get('class') or ''} {' '.join(attributes)}".lower()
+
+
+def _under(above: str, rules: list[Rule]) -> list[Rule]:
+    return [rule for rule in rules if all(map(above.__contains__, rule.above))]
 
 
 def _labels(nodes: list[Node]) -> set[str]:

@@ -77,7 +77,7 @@ class _Redactor(Writer):
             for inner in node.traverse(include_text=True):
                 self._readers[inner.mem_id].append(declared)
         if not rows:  # A list's labels are in its layout.
-            policy.labels.update(tuple(words_of(label)) for label in map(label_of, first.values()) if label)
+            policy.add_labels(map(label_of, first.values()))
 
         records = [[node for node in row.traverse(include_text=True) if node.is_text_node] for row in rows[:MAX_ROWS]]
         self._in_record = {node.mem_id for record in records for node in record}

@@ -8,7 +8,7 @@ from functools import cache
 import regex
 
 from driftkit.document import Document, Node, Records, collapse
-from driftkit.evidence.masks import StandIns, mask, without_tokens, words_of
+from driftkit.evidence.masks import WORD, StandIns, mask, without_tokens, words_of
 from driftkit.extract import Selectors
 from driftkit.extract.clean import REGEX_SECONDS
 from driftkit.spec import Field, Selector, Table
@@ -59,11 +59,17 @@ class Policy:
         sought = [each.text for each in every if each]
         self._literals = {"".join(found).strip() for text in sought for found in _LITERAL.findall(text)} - {""}
         self._sought = {name for text in sought for name in _NAME.findall(text.replace("\\", ""))}
-        self.labels = {tuple(words_of(label)) for label in (*labels, *(each.label or "" for each in targets))} - {()}
+        self.labels: set[tuple[str, ...]] = set()
+        self._first_words: set[str] = set()
+        self.add_labels((*labels, *(each.label for each in targets)))
         described = (table.id, table.description, *table.fields, *(each.describe for each in targets))
         self.vocabulary = {*words_of(" ".join(described)), *(word for label in self.labels for word in label)}
         self._values: set[str] = set()
         self._names: dict[str, str] = {}
+
+    def add_labels(self, labels: Iterable[str | None]) -> None:
+        self.labels |= {tuple(words_of(label or "")) for label in labels} - {()}
+        self._first_words = {words[0] for words in self.labels}
 
     def hide_values(self, document: Document) -> None:
         """Note the sensitive values of every row, since one of the rows that are kept may mention them."""
@@ -116,7 +122,8 @@ class Policy:
         return len(whole := collapse(text)) >= SHORTEST_ECHO and whole in self._values
 
     def is_label(self, text: str) -> bool:
-        return tuple(words_of(text)) in self.labels
+        first = WORD.search(text)
+        return first is not None and first[0].casefold() in self._first_words and tuple(words_of(text)) in self.labels
 
     def label(self, text: str) -> str:
         """A header or label, without the numbers and addresses in it unless it is known with them."""
