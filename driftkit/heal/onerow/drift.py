@@ -42,6 +42,11 @@ def mark_of(node: Node) -> str | None:
     return None
 
 
+def guise_of(node: Node) -> str:
+    words = text(node)[:LONGEST_LABEL]
+    return digest(node.attrs.get("class"), sum(map(str.isalpha, words)) > sum(map(str.isdigit, words)))[:8]
+
+
 def drift_of(document: Document, field: Field, nodes: Sequence[Node], trace: Trace | None) -> str | None:
     """Why the selector's matches on this page may not be the field, in words; None if nothing suggests that."""
     if not nodes:
@@ -53,6 +58,8 @@ def drift_of(document: Document, field: Field, nodes: Sequence[Node], trace: Tra
         return label_change(node, trace)
     if trace.tag and node.tag != trace.tag:
         return f"its selector now matches a <{node.tag}>, not a <{trace.tag}>"
+    if trace.guise and guise_of(node) != trace.guise and text(node):
+        return "its selector goes by position, and another kind of value stands there"
     if trace.attribute is None and any(map(styled_away, lineage(node))):
         return "its match is now hidden"
     if trace.only_match and len(document.select(trace.only_match)) > 1:

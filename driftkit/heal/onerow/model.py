@@ -20,6 +20,8 @@ class Trace(Stored):
     """A digest of the label, marked up or not, by which each later page is checked."""
     tag: str | None = None
     """The tag that the selector matched on every sample page."""
+    guise: str | None = None
+    """For a value that only its position picks out: a digest of its classes and of whether it is words or figures."""
     only_match: Selector | None = None
     """The selector, if it matched just once on every sample page."""
     one_list: Selector | None = None

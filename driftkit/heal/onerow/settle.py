@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from math import inf
 
-from driftkit.document import Document
+from driftkit.document import Document, text
 from driftkit.extract import Format
 from driftkit.heal.model import Alternative
 from driftkit.heal.onerow.ambiguity import ambiguity
@@ -21,7 +21,7 @@ from driftkit.heal.onerow.doubt import (
     is_overturned,
     is_vouched_for,
 )
-from driftkit.heal.onerow.drift import is_positional
+from driftkit.heal.onerow.drift import guise_of, is_positional
 from driftkit.heal.onerow.explain import rung_of, signals
 from driftkit.heal.onerow.features import Features
 from driftkit.heal.onerow.features.agreement import SOURCES
@@ -290,4 +290,9 @@ class _Hearing:
         found = [data.holding(spot, clues.field.many, hint) for spot, data in shown[:PAGES_FOR_PATHS]]
         counts = Counter(path for paths in found for path in paths)
         paths = [path for path, count in counts.items() if 2 * count > len(found)]
-        return trace_of(inquiry.sample, candidate, selector, paths, hint, clues.field.many)
+        trace = trace_of(inquiry.sample, candidate, selector, paths, hint, clues.field.many)
+        if trace.mark or trace.attribute or clues.field.many or (trace.only_match and not is_positional(selector)):
+            return trace
+        firsts = (node for document in inquiry.documents for node in document.select(selector)[:1])
+        guises = {guise_of(node) for node in firsts if text(node)}
+        return trace.model_copy(update={"guise": guises.pop() if len(guises) == 1 else None})

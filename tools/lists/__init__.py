@@ -1,0 +1,1 @@
+"""Measure the healer for lists on folders of cases."""
