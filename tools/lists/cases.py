@@ -10,7 +10,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from driftkit.document import cell_of, children
+from driftkit.document import Grid, cell_of, children, table_of
 from driftkit.spec import Table, table_from
 from tools.onerow.cases import Case, Side
 
@@ -46,11 +46,8 @@ class ListCase(Case):
         def delete(tree: LexborHTMLParser) -> None:
             found = [node for row in tree.css(self.rows["after_selector"]) if (node := row.css_first(selector))]
             cells = [cell for node in found if (cell := cell_of(node)) and _words(cell) == _words(node)]
-            if cells and len(cells) == len(found) and cells[0].parent:
-                line = [node.mem_id for node in children(cells[0].parent)]
-                found = cells + [
-                    parts[line.index(cells[0].mem_id)] for parts in _lines(tree, HEADERS, {len(line)}) if parts
-                ]
+            if cells and len(cells) == len(found):
+                found = cells + _headers_over(cells[0], tree)
             for node in found:
                 node.decompose(recursive=False)
 
@@ -84,6 +81,24 @@ def _side(folder: Path, expected: Sequence[Sequence[dict[str, Any]]]) -> Side:
     numbers = range(1, len(expected) + 1)
     pages = [gzip.decompress((folder / f"{n}.html.gz").read_bytes()).decode("utf-8", "replace") for n in numbers]
     return Side([f"http://site.test/{n}" for n in numbers], pages, [row for page in expected for row in page])
+
+
+def _headers_over(cell: LexborNode, tree: LexborHTMLParser) -> list[LexborNode]:
+    """The headers of this column alone. One that spans others too is narrowed instead."""
+    row, table = cell.parent, table_of(cell)
+    if row is None or table is None:
+        return []
+    place = [part.mem_id for part in children(row)].index(cell.mem_id)
+    if table.tag != "table" or not table.css_first("th"):
+        return [parts[place] for parts in _lines(tree, HEADERS, {len(children(row))})]
+    grid, own = Grid(table), []
+    lines = (line for line in table.css("tr") if not line.css_first("td:not(thead td)"))
+    for header in {found.mem_id: found for line in lines if (found := grid.cell_at(line, place))}.values():
+        if (span := int(header.attrs.get("colspan") or 1)) > 1:
+            header.attrs["colspan"] = str(span - 1)
+        else:
+            own.append(header)
+    return own
 
 
 def _lines(tree: LexborHTMLParser, selector: str, widths: set[int]) -> list[list[LexborNode]]:

@@ -160,9 +160,11 @@ class Labels:
         if table.mem_id not in self._grids:
             self._grids[table.mem_id] = Grid(table)
         grid = self._grids[table.mem_id]
-        # In a row that leaves cells out, position says nothing.
+        # In a row that leaves cells out, position says nothing. A last column without a name may be a gutter.
+        last_named = max((place for place, header in enumerate(grid.headers) if header), default=0)
         widest = max(len(parts_of(other)) for other in spaced(self.rows, FEWEST_ROWS))
-        is_full = grid.cell_at(own, grid.width - 1) is not None or (len(parts_of(own)) >= widest and len(self.rows) > 1)
+        is_usual = len(parts_of(own)) >= widest and len(self.rows) > 1
+        is_full = grid.cell_at(own, last_named if is_usual else grid.width - 1) is not None
         return grid.header_of(cell) if is_full and cell.attrs.get("colspan", "1") == "1" else None
 
     @cached_property
