@@ -28,6 +28,8 @@ _TABLE = table_from({"rows": {"describe": "a claim"}, "key": ["no"], "fields": _
 _QUERIES = {
     "look up a key": "select * from {} where \"no\" = 'CL000007919'",
     "sum by group": "select status, sum(paid) from {} group by 1",
+    "the ten largest": "select * from {} order by paid desc limit 10",
+    "count by a filter": "select count(*) from {} where filed >= '2026-01-01' and paid < billed",
     "count": "select count(*) from {}",
 }
 

@@ -28,6 +28,10 @@ class StorageFailed(DriftkitError):
     """The state or the files can't be read or written: a full disk, a server that is down, a missing file."""
 
 
+class DamagedFile(StorageFailed):
+    """One of a table's files can't be read. Other tables still can."""
+
+
 class NewerWarehouse(Refused):
     """The warehouse was written by a later release."""
 

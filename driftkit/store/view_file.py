@@ -16,7 +16,7 @@ from filelock import FileLock
 from driftkit.spec import Project
 from driftkit.store import log_export, views
 from driftkit.store.files import PARTIAL, Files, atomically, explained, sync
-from driftkit.store.records import StorageFailed
+from driftkit.store.records import DamagedFile, StorageFailed
 from driftkit.store.schema import warehouse
 from driftkit.store.state import State, digest
 
@@ -33,6 +33,13 @@ class Stamp:
     basis: str = "[]"
     views: dict[str, str] = field(default_factory=dict)
     """A digest of each view's SQL, by its quoted name."""
+
+
+def _broken(name: tuple[str, str], error: Exception) -> str:
+    """Warn of a view that can't be made, and give the SQL that stands in for it."""
+    cause = str(error).splitlines()[0]
+    _log.warning("The view %s can't be read. %s", ".".join(name), cause)
+    return f"select error({views.literal(cause)})"
 
 
 class ViewFile:
@@ -78,7 +85,12 @@ class ViewFile:
             basis = self._basis(connection)
             if old and old.basis == basis:
                 return
-            wanted = {name: sql() for name, sql in self.define(connection).items()}
+            wanted, whole = {}, True
+            for name, define in self.define(connection).items():
+                try:
+                    wanted[name] = define()
+                except DamagedFile as error:
+                    wanted[name], whole = _broken(name, error), False
         digests = {views.quoted(*name): digest(sql) for name, sql in wanted.items()}
         aside = self._folder / f"warehouse{PARTIAL}"
         for leftover in self._folder.glob(f"{aside.name}*"):
@@ -89,7 +101,7 @@ class ViewFile:
             shutil.copyfile(self.path, aside)
             wanted = {name: sql for name, sql in wanted.items() if views.quoted(*name) not in kept}
         # Without a basis the file counts as stale, so a broken view is tried again by every command.
-        new = Stamp(basis, digests) if self._build(aside, wanted) else Stamp()
+        new = Stamp(basis, digests) if self._build(aside, wanted) and whole else Stamp()
         stamp = self._stamp_path(aside)
         with atomically(stamp) as partial:
             partial.write_text(json.dumps(vars(new)))
@@ -127,9 +139,7 @@ class ViewFile:
                         try:
                             connection.execute(views.create(*name, sql))
                         except (duckdb.IOException, duckdb.InvalidInputException) as error:
-                            cause = str(error).splitlines()[0]
-                            _log.warning("The view %s can't be read. %s", ".".join(name), cause)
-                            connection.execute(views.create(*name, f"select error({views.literal(cause)})"))
+                            connection.execute(views.create(*name, _broken(name, error)))
                 connection.execute("checkpoint")
         except duckdb.Error as error:
             raise StorageFailed(f"{self.path} can't be rebuilt: {error}") from error

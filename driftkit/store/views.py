@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import sqlalchemy as sa
 
@@ -14,6 +14,7 @@ from driftkit.store import catalog
 from driftkit.store.files import Files
 from driftkit.store.log_export import LOGS, export
 from driftkit.store.manifest import LINEAGE, Manifest
+from driftkit.store.records import DamagedFile
 from driftkit.store.schema import attachments
 
 MISFITS = ("run_id", "field", "_url", "_position", "text", "problem")
@@ -50,17 +51,45 @@ def _scan(paths: Iterable[Path], options: str = "") -> str:
     return f"read_parquet([{', '.join(exact)}], hive_partitioning = false{options})"
 
 
+def _stored(files: Files, manifest: Manifest) -> str:
+    """The rows in the current files, superseded or not."""
+    scan = _scan((files.path(segment.name) for segment in manifest.current), _file_column(manifest)[1])
+    return f"select {_columns((*manifest.columns, *LINEAGE, '_gone_at'))} from {scan}"
+
+
 def _current(files: Files, manifest: Manifest) -> str:
-    select = f"select {_columns((*manifest.columns, *LINEAGE, '_gone_at'))} from"
-    whole = [files.path(segment.name) for segment in manifest.current if not segment.dead]
-    parts = [f"{select} {_scan(whole)}"] if whole else []
-    parts += [
-        f"{select} {_scan([files.path(segment.name)])} as stored "
-        f"anti join {_scan([files.path(segment.dead)])} as dead on stored._slot = dead._dead"
+    """One scan, with the superseded rows as constants. A union or a join would cost DuckDB its best plans."""
+    cases = [
+        f"when suffix({_file_column(manifest)[0]}, {literal(PurePosixPath(segment.name).name)}) "
+        + _unless_listed(files.path(segment.dead), segment.rows)
         for segment in manifest.current
         if segment.dead
     ]
-    return " union all ".join(parts)
+    return _stored(files, manifest) + (f" where case {' '.join(cases)} else true end" if cases else "")
+
+
+def _file_column(manifest: Manifest) -> tuple[str, str]:
+    """The column that names a row's file, and the option that adds it. DuckDB 1.0 can't give it another name."""
+    taken = "filename" in map(str.lower, manifest.columns + manifest.retired)
+    return ("_file", ", filename = '_file'") if taken else ("filename", ", filename = true")
+
+
+def _unless_listed(dead: Path, rows: int) -> str:
+    """The rest of a `when`: a bit for each slot of a file, or for just the stretch that has the superseded ones."""
+    import duckdb
+
+    try:
+        with duckdb.connect(config={"threads": 1}) as database:
+            [(first, last)] = database.sql(f"select min(_dead), max(_dead) from {_scan([dead])}").fetchall()
+            stretch = f"and _slot between {first} and {last} "
+            if last - first > rows // 2:  # that test would cost more than it saves
+                first, last, stretch = 0, rows - 1, ""
+            whole_bytes = f"bitstring_agg(_dead - {first}, 0, {(last - first) | 7})::blob"
+            [(bits,)] = database.sql(f"select to_base64({whole_bytes}) from {_scan([dead])}").fetchall()
+    except duckdb.Error as error:
+        cause = str(error).splitlines()[0]
+        raise DamagedFile(f"{dead} is missing or damaged ({cause}). Restore it from a backup.") from error
+    return f"{stretch}then get_bit(from_base64({literal(bits)})::bit, (_slot - {first})::integer) = 0"
 
 
 def _history(files: Files, manifest: Manifest) -> str:
@@ -128,6 +157,7 @@ def define(connection: sa.Connection, files: Files, exports: Path, project: Proj
         held_files = attached["held"].get(entry.table_id)
         held = partial(_held, files, held_files or ())
         if entry.manifest.current:
+            columns = partial(_stored, files, entry.manifest)
             rows = partial(_current, files, entry.manifest)
             history = partial(_history, files, entry.manifest)
         elif entry.table_id in project.tables or held_files:
@@ -138,7 +168,7 @@ def define(connection: sa.Connection, files: Files, exports: Path, project: Proj
             continue
         current[entry.table_id] = views[source, name] = rows
         views[source, f"{name}__history"] = history
-        views["quarantine", f"{source}__{name}"] = held if held_files else partial(_empty, rows)
+        views["quarantine", f"{source}__{name}"] = held if held_files else partial(_empty, columns)
     for name, table_ids in project.unions.items():
         if members := {table_id: current[table_id] for table_id in table_ids if table_id in current}:
             views["unions", name] = partial(_union, members)

@@ -4,6 +4,7 @@ import duckdb
 import pytest
 
 from driftkit.errors import InvalidCall
+from driftkit.store import StorageFailed
 from support.warehouse import Warehouse, claims
 
 TABLE = claims()
@@ -37,6 +38,38 @@ def test_names_and_paths_stay_text(tmp_path):
         sql = 'select "a.b", a, "it\'s ""so""", paid from memory."x""; drop --/.."'
         assert house.sql(sql) == house.outside(sql) == [("1", "2", "x", "4")]
     assert [path.name for path in house.root.iterdir()] == ["warehouse"]
+
+
+@pytest.mark.parametrize("field", ["paid", "FileName"])
+def test_superseded_rows_are_left_out_of_each_file(tmp_path, monkeypatch, field):
+    monkeypatch.setattr("driftkit.store.draft.SMALL_ROWS", 2)
+    house = Warehouse(tmp_path / "l'été [1] *")
+    table = claims(fields={"no": {}, field: {"type": "integer"}})
+    expected = {}
+    with house.open() as house.store:
+        for version, numbers in enumerate([range(1000), range(1000, 1200), [3, 10, 11, 1000], [0, 999, 1007, 1199]]):
+            expected |= (rows := {f"k{number:04}": version for number in numbers})
+            house.land(table, list(rows.items()), complete=False)
+            sql = f"select no, {field} from acme.claims order by 1"
+            assert house.sql(sql) == house.outside(sql) == sorted(expected.items())
+        assert [segment.dead_rows for segment in house.store._entry(table.id).manifest.current] == [5, 3, 0]
+
+
+def test_a_damaged_list_of_superseded_rows_stops_only_its_own_view(local, monkeypatch):
+    monkeypatch.setattr("driftkit.store.draft.SMALL_ROWS", 2)
+    local.land(TABLE, [(f"k{number}", 0) for number in range(100)])
+    local.land(TABLE, [("k5", 1)], complete=False)
+    (path,) = local.root.glob("warehouse/data/*/dead-*.parquet")
+    backup = path.read_bytes()
+    path.write_bytes(b"cut short")
+    local.land(claims("other"), [("b", 1)])
+    assert local.outside("select no from acme.other") == [("b",)]
+    with pytest.raises(duckdb.Error, match=path.name):
+        local.outside("from acme.claims")
+    with pytest.raises(StorageFailed, match=path.name):
+        local.sql("from acme.claims")
+    path.write_bytes(backup)
+    assert local.outside("select count(*), sum(paid) from acme.claims") == [(100, 1)]
 
 
 def test_an_open_reader_blocks_no_build_and_keeps_its_rows(local):
