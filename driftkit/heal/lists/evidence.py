@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from driftkit.heal.fingerprint import Fingerprint, overlap
 from driftkit.heal.lists.brief import Brief
+from driftkit.heal.lists.first_look import first_signals
 from driftkit.heal.lists.labels import STRUCK
 from driftkit.heal.lists.precedent import Series, Signal
 from driftkit.heal.lists.sheet import Column, Sheet
@@ -141,6 +142,8 @@ class Evidence:
         if not known.count and column.flat:
             weight = filled / 2 + {"string": 0.0, "url": 3.0}.get(spec.type, 1.5)
             match.structure.append(Signal(weight, f"{filled:.0%} of rows have a value of the type {spec.type}"))
+            if not brief.prints_of(name):
+                match.meaning += first_signals(name, spec, column, match.series, self.sheet.fingerprint.labels)
         return match
 
     def _text_signals(self, match: Match, known: Fingerprint) -> list[Signal]:
