@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import pytest
 
+from driftkit.spec import table_from
 from support.lists import LABELS, Days, cards, claims, claims_table, grid, shown
 
 REWORDED = {"paid": "Remitted", "closed": "Ended", "who": "Person", "billed": "Asked", "no": "Ref", "filed": "Begun"}
@@ -292,3 +293,30 @@ def test_a_csv_file_without_rows_or_key_lands_day_after_day():
     table, before, _ = FILES["csv"]
     days = Days(table.model_copy(update={"rows": None, "key": ()}), before(claims()), content_type="text/csv")
     assert days.run(before(claims(10))).reason == ""
+
+
+def test_a_totals_row_is_left_out_when_its_word_follows_the_sums():
+    days, rows = Days(None, grid(claims())), claims(500)
+    labels = {key: LABELS[key] for key in ("billed", "paid", "no", "who", "filed", "closed")}
+    totals = "<tr><td>9100.00</td><td>8100.00</td><td>Total</td><td></td><td></td><td></td></tr>"
+    assert days.wrong_fields(days.run(grid(rows, labels, classes=False, extra=totals)), rows) == []
+
+
+def test_cells_that_close_ranks_under_unchanged_headers_are_not_read_as_their_neighbours():
+    fields = claims_table("td:nth-child({place})", paid={"nullable": True})
+    days, rows = Days(fields, grid(claims(), classes=False)), claims(500)
+    head = "".join(f"<th>{label}</th>" for label in LABELS.values())
+    body = "".join(f"<tr>{cells(row, '<td>{0}</td>', [key for key in LABELS if key != 'billed'])}</tr>" for row in rows)
+    result = days.run(f'<table id="claims"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>')
+    assert result.status == "held"
+    assert result.rows["billed"].null_count == len(rows)
+
+
+def test_a_described_text_field_is_found_by_the_kind_of_value_that_it_asks_for():
+    fields = {"when": {"describe": "the date of the hearing"}, "title": {"describe": "the title of the case"}}
+    rows = [row | {"link": f"<a href=/{row['no']}>{row['who']} v. State</a>"} for row in claims()]
+    body = "".join(f"<tr>{cells(row, '<td>{0}</td>', ('no', 'link', 'filed'))}</tr>" for row in rows)
+    result = Days(table_from({"rows": {"describe": "a case"}, "fields": fields})).run(f"<table>{body}</table>")
+    assert result.rows.select(["when", "title"]).to_pylist() == [
+        {"when": str(row["filed"]), "title": f"{row['who']} v. State"} for row in rows
+    ]

@@ -73,3 +73,13 @@ def test_unchanged_pages_agree_so_a_few_edits_land_and_do_not_hide_a_redefinitio
     assert (report.status, report.unchanged_pages) == ("landed", 34)
     serve(portal, 40, lambda n: usual(n + 1))
     assert repo.build()["details"].status == "held"
+
+
+def test_an_optional_field_that_half_of_the_pages_lose_holds_the_run(repo, portal):
+    follow(repo, nullable=True)
+    serve(portal, 20, usual)
+    repo.build()
+    serve(portal, 22, lambda n: usual(n) if n % 2 else None)
+    report = repo.build()["details"]
+    assert report.status == "held"
+    assert "that landed with a value are now blank" in report.reason

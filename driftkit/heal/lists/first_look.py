@@ -32,7 +32,12 @@ def first_signals(name: str, spec: Field, column: Column, series: Series, labels
     """`labels` are all those that the records show."""
     label = column.fingerprint.label
     naming = [label_key(each) for each in labels if coverage(name, each) >= KIN and not opposed(name, each)]
-    if label and naming == [label_key(label)] and not qualified(label, f"{name} {spec.describe}") and not column.attribute:
+    if (
+        label
+        and naming == [label_key(label)]
+        and not qualified(label, f"{name} {spec.describe}")
+        and not column.attribute
+    ):
         yield Signal(ONLY_LABEL, f'"{label}" is the only label with the field\'s name in it')
     if spec.type != "string" or spec.clean or not series.texts or not (expected := _expected(name, spec.describe)):
         return
@@ -43,7 +48,9 @@ def first_signals(name: str, spec: Field, column: Column, series: Series, labels
     if not column.fingerprint.path or sum(1 for _ in pieces(node)) > MOST_PIECES:
         return  # Several values together look like words, whatever each is.
     yield Signal(TELLING.get(expected, EXPECTED), f"its values look like a {NOUNS[expected].split()[0]}")
-    if expected == "name" and (node.css_first("a, h1, h2, h3, h4") or {"a", "h2", "h3", "h4"} & {*column.fingerprint.path}):
+    if expected == "name" and (
+        node.css_first("a, h1, h2, h3, h4") or {"a", "h2", "h3", "h4"} & {*column.fingerprint.path}
+    ):
         yield Signal(LEADS, "it is a heading or a link")
 
 

@@ -60,13 +60,17 @@ def drift_of(document: Document, field: Field, nodes: Sequence[Node], trace: Tra
         return f"its selector now matches a <{node.tag}>, not a <{trace.tag}>"
     if trace.guise and guise_of(node) != trace.guise and text(node):
         return "its selector goes by position, and another kind of value stands there"
-    if trace.attribute is None and any(map(styled_away, lineage(node))):
+    if trace.attribute is None and not trace.folded and is_folded(node):
         return "its match is now hidden"
     if trace.only_match and len(document.select(trace.only_match)) > 1:
         return "its selector now matches in several places"
     if trace.one_list and not is_one_list(document.select(trace.one_list)):
         return "its selector now matches in several lists"
     return None
+
+
+def is_folded(node: Node) -> bool:
+    return any(map(styled_away, lineage(node)))
 
 
 def is_one_list(nodes: Sequence[Node]) -> bool:

@@ -21,7 +21,7 @@ from driftkit.heal.onerow.doubt import (
     is_overturned,
     is_vouched_for,
 )
-from driftkit.heal.onerow.drift import guise_of, is_positional
+from driftkit.heal.onerow.drift import guise_of, is_folded, is_positional
 from driftkit.heal.onerow.explain import rung_of, signals
 from driftkit.heal.onerow.features import Features
 from driftkit.heal.onerow.features.agreement import SOURCES
@@ -291,8 +291,10 @@ class _Hearing:
         counts = Counter(path for paths in found for path in paths)
         paths = [path for path, count in counts.items() if 2 * count > len(found)]
         trace = trace_of(inquiry.sample, candidate, selector, paths, hint, clues.field.many)
-        if trace.mark or trace.attribute or clues.field.many or (trace.only_match and not is_positional(selector)):
-            return trace
-        firsts = (node for document in inquiry.documents for node in document.select(selector)[:1])
-        guises = {guise_of(node) for node in firsts if text(node)}
-        return trace.model_copy(update={"guise": guises.pop() if len(guises) == 1 else None})
+        firsts = [node for document in inquiry.documents for node in document.select(selector)[:1]]
+        is_named = (
+            trace.mark or trace.attribute or clues.field.many or (trace.only_match and not is_positional(selector))
+        )
+        guises = set() if is_named else {guise_of(node) for node in firsts if text(node)}
+        checked = {"guise": guises.pop() if len(guises) == 1 else None, "folded": any(map(is_folded, firsts))}
+        return trace.model_copy(update=checked)
