@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 from driftkit.spec.auth import HeaderName, names_a_secret
 from driftkit.spec.base import Duration, Invalid, Model
 from driftkit.spec.target import Target
+from driftkit.spec.values import Regex
 
 RANGE = re.compile(r"\{(\d+)\.\.(\d+)(?:\.\.([1-9]\d*))?\}")
 PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.]*)(?::(%[^{}]*))?\}")
@@ -22,14 +23,6 @@ _PAGING = ("next", "pager", "page", "offset", "cursor", "link_header", "load_mor
 def _column(text: str) -> str:
     if not re.fullmatch(r"[^.]+(\.[^.]+){1,2}", text):
         raise ValueError(f"{text} is not a column; write table.field or source.table.field")
-    return text
-
-
-def _regex(text: str) -> str:
-    try:
-        re.compile(text)
-    except re.error as error:
-        raise ValueError(f"this is not a regular expression: {error}") from None
     return text
 
 
@@ -81,7 +74,7 @@ class Sitemap(Model):
 
     url: str = "/sitemap.xml"
     """Where it is. It may be gzipped."""
-    match: Annotated[str, AfterValidator(_regex)] | None = None
+    match: Regex | None = None
     """A regular expression that a URL must contain."""
 
 
