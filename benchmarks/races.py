@@ -23,8 +23,8 @@ def listings(setting: Setting) -> Iterator[Result]:
         theirs = _race(setting, setting.peers, {"t": table}, urls)
     columns = ", ".join(pages.TYPES)
     differing = f"select {columns} from '{setting.folder}/t.parquet' except select {columns} from s.t"
-    _require(not theirs or project.value(f"select count(*) from ({differing})") == 0, "the rows differ from the peer's")
-    yield _against(f"{count:,} pages of {pages.ROWS} rows", ours, theirs, 5)
+    require(not theirs or project.value(f"select count(*) from ({differing})") == 0, "the rows differ from the peer's")
+    yield against(f"{count:,} pages of {pages.ROWS} rows", ours, theirs, 5)
     versions = project.value("select count(*) from s.t__history") - count * pages.ROWS
     figures = f"{again:.1f} s against {ours:.1f} s: {ours / again:.1f}x, {versions} versions added"
     yield Result("Rebuilding when nothing changed", figures, "3x, no versions", ours / again >= 3 and not versions)
@@ -42,7 +42,7 @@ def real_pages(setting: Setting) -> Iterator[Result]:
             project.source(name, origin, table)
         ours = project.build().seconds
         urls = {f"{origin}/{name}/{number}.html": name for name in tables for number in range(1, count // sites + 1)}
-        yield _against(f"{len(urls):,} real one-row pages", ours, _race(setting, setting.peers, tables, urls), 2)
+        yield against(f"{len(urls):,} real one-row pages", ours, _race(setting, setting.peers, tables, urls), 2)
 
 
 def json_api(setting: Setting) -> Iterator[Result]:
@@ -52,8 +52,8 @@ def json_api(setting: Setting) -> Iterator[Result]:
         project = Project(setting.folder / "api").source("s", origin, table)
         ours = project.build().seconds
         theirs = _race(setting, ["dlt"] if setting.peers else [], {"t": table}, {f"{origin}/1.json": "t"})
-    _require(project.value("select count(*) from s.t") == count * pages.API_ROWS, "rows are missing")
-    yield _against(f"A JSON API, {count:,} pages of {pages.API_ROWS} rows", ours, theirs, 2)
+    require(project.value("select count(*) from s.t") == count * pages.API_ROWS, "rows are missing")
+    yield against(f"A JSON API, {count:,} pages of {pages.API_ROWS} rows", ours, theirs, 2)
 
 
 def _race(
@@ -68,13 +68,13 @@ def _race(
     }
 
 
-def _against(work: str, ours: float, theirs: Mapping[str, float], goal: float) -> Result:
+def against(work: str, ours: float, theirs: Mapping[str, float], goal: float) -> Result:
     ratio = min(theirs.values(), default=0) / ours
     peers = ", ".join(f"{peer} {seconds:.1f} s" for peer, seconds in theirs.items())
     figures = f"{ours:.1f} s; {peers}: {ratio:.1f}x" if theirs else f"{ours:.1f} s, without peers"
     return Result(work, figures, f"{goal}x the fastest peer", ratio >= goal)
 
 
-def _require(holds: bool, otherwise: str) -> None:
+def require(holds: bool, otherwise: str) -> None:
     if not holds:
         raise SystemExit(f"The benchmark is void: {otherwise}.")

@@ -37,7 +37,8 @@ def review_pages(setting: Setting) -> Iterator[Result]:
     thread = threading.Thread(target=server.run)
     thread.start()
     try:
-        seconds = {name: min(_fetch(server, path) for _ in range(3)) for name, path in paths.items()}
+        # The slowest of three, so that a page's first request counts.
+        seconds = {name: max(_fetch(server, path) for _ in range(3)) for name, path in paths.items()}
     finally:
         server.stop()
         thread.join()

@@ -68,8 +68,9 @@ def nginx(folder: Path, ports: int = 1) -> Iterator[list[str]]:
     listening = " ".join(f"listen 127.0.0.1:{port};" for port in numbers)
     (folder / "nginx.conf").write_text(
         f"daemon off; master_process off; pid {folder}/pid; error_log {folder}/errors; events {{}}"
-        "http { access_log off; charset utf-8; types { text/html html; application/json json; }"
-        f"server {{ {listening} root {folder}; }} }}"
+        "http { access_log off; charset utf-8;"
+        "types { text/html html; application/json json; text/css css; text/javascript js; }"
+        rf"server {{ {listening} root {folder}; location ~ \.(css|js)$ {{ expires 1h; }} }} }}"
     )
     with subprocess.Popen(["nginx", "-c", folder / "nginx.conf"]) as server:
         try:
@@ -86,7 +87,9 @@ class Project:
         (root / "sources").mkdir(parents=True)
         (root / "driftkit.yml").write_text("name: benchmark\n")
 
-    def source(self, name: str, origin: str, table: Mapping[str, Any], **limits: object) -> "Project":
+    def source(
+        self, name: str, origin: str, table: Mapping[str, Any], engine: str = "http", **limits: object
+    ) -> "Project":
         scope = {
             "origins": [origin],
             "basis": "owner",
@@ -98,7 +101,7 @@ class Project:
             "concurrency": CONCURRENCY,
             **limits,
         }
-        source = {"scope": scope, "locale": "en_US", "tables": {"t": table}}
+        source = {"scope": scope, "engine": engine, "locale": "en_US", "tables": {"t": table}}
         (self.root / "sources" / f"{name}.yml").write_text(yaml.safe_dump(source, sort_keys=False))
         return self
 
