@@ -25,6 +25,10 @@ _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _WORD = re.compile(r"[^\W\d_]+|\d+|[#%]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _GENDER = re.compile("(?<=[a-z]{5})[ao]$")  # "enviada" and "enviado"
+_NOT_LIVE = (
+    "archive archiv snapshot previous earlier old outdated stale cached legacy deprecated backup superseded sample "
+    "example demo beispiel exemple ejemplo related similar recommended sponsored viewed"
+)
 _ENDINGS = ("ations", "ation", "ments", "ment", "ings", "ing", "ies", "ied", "ed", "es", "s", "e", "y")
 
 
@@ -125,6 +129,11 @@ def opposed(a: str, b: str) -> bool:
 def qualified(label: str, known: str) -> bool:
     """Whether a label has a word such as "previous" or "estimated" that the known wording lacks."""
     return bool(_lexicon().qualifiers.intersection(stems(label)).difference(stems(known)))
+
+
+def is_superseded(heading: str, wanted: str) -> bool:
+    """Whether a heading says that what follows is old, an example or about other records, and that isn't wanted."""
+    return bool(set(stems(_NOT_LIVE)).intersection(stems(heading)).difference(stems(wanted)))
 
 
 @lru_cache(CACHED)

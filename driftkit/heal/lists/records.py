@@ -16,7 +16,7 @@ from driftkit.heal.lists.rows import Build, are_alike, build_of, containers_of, 
 from driftkit.heal.lists.sheet import context_of, heading_over
 from driftkit.heal.selectors import Example, write_selector
 from driftkit.heal.shapes import family_of, shape_of
-from driftkit.heal.words import coverage, description_similarity, label_similarity, stems
+from driftkit.heal.words import coverage, description_similarity, is_superseded, label_similarity
 from driftkit.spec import Selector
 
 GLANCED = 3  # records from which a set's promise is judged
@@ -26,12 +26,6 @@ MOST_BUILDS = 8  # kinds of sibling told apart under one parent
 _NEVER_RECORDS = UNRENDERED | {"td", "th", "select", "svg", "br", "thead", "tfoot", "colgroup"}
 _NEVER_INSIDE = UNRENDERED | {"select", "svg"}
 _FURNITURE = {"nav", "aside", "footer", "header", "navigation", "complementary", "contentinfo", "banner", "menu"}
-_NOT_LIVE = frozenset(
-    stems(
-        "archive archiv snapshot previous old outdated stale cached legacy deprecated backup superseded sample example "
-        "demo beispiel exemple ejemplo related similar recommended sponsored viewed"
-    )
-)
 _SET_ASIDE = re.compile(r"(?:^|[\s_-])(?:hide|hidden|d-none|sidebar|menu|nav|footer|print)(?:$|[\s_-])", re.I)
 
 
@@ -221,7 +215,7 @@ def setting(group: Group, brief: Brief) -> float:
     describe = brief.table.rows.describe if brief.table.rows else ""
     words = " ".join([*found.names, *heading_over(group.rows)])
     score += 2 * coverage(describe, words)
-    score -= 8 * bool(_NOT_LIVE.intersection(stems(words)).difference(stems(f"{brief.table.name} {describe}")))
+    score -= 8 * is_superseded(words, f"{brief.table.name} {describe}")
     if known is not None:
         score += 4 * overlap(known.names, found.names) + 4 * overlap(known.headings, found.headings)
         score += (known.path == found.path) / 2

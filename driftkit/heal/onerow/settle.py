@@ -12,6 +12,7 @@ from driftkit.heal.onerow.ambiguity import ambiguity
 from driftkit.heal.onerow.bounds import Blocks, foreign_blocks, overruns, reaches_into
 from driftkit.heal.onerow.candidates import Candidate
 from driftkit.heal.onerow.choose import Answer, Decision, choose, same_value
+from driftkit.heal.onerow.copies import superseded_blocks
 from driftkit.heal.onerow.doubt import (
     Doubt,
     doubt_of,
@@ -56,11 +57,12 @@ def settle(
     """A finding for each asked field, on pages of one template. `weights` is for cross-validation."""
     inquiry = Inquiry(documents, table, asked, past, formats)
     inquiry.identify({name: found for name, found in inquiry.incumbents.items() if _is_trusted(inquiry, name)})
-    hearing = _Hearing(inquiry, weights or shipped_weights())
+    stale = superseded_blocks(inquiry)
+    hearing = _Hearing(inquiry, weights or shipped_weights(), stale)
     if inquiry.identify(hearing.keys()):  # a healed key names the records, and so the witnesses
-        hearing = _Hearing(inquiry, hearing.weights)
-    if foreign := hearing.foreign_blocks():
-        hearing = _Hearing(inquiry, hearing.weights, foreign)
+        hearing = _Hearing(inquiry, hearing.weights, stale)
+    if foreign := hearing.foreign_blocks() - stale:
+        hearing = _Hearing(inquiry, hearing.weights, foreign | stale)
     return {name: hearing.finding(name) for name in asked}
 
 

@@ -35,9 +35,9 @@ def pages(*templates, count=12):
     return [Page(f"http://portal.test/{n:02}", body.encode(), "text/html", now) for n, body in enumerate(bodies)]
 
 
-def landed(template, fields=FIELDS):
+def landed(*templates, fields=FIELDS):
     table = table_from({"navigate": {"start": "/"}, "fields": fields}, locale="en_US")
-    first = run_offline(table, pages(template))
+    first = run_offline(table, pages(*templates))
     assert first.status == "landed"
     return table, TableMemory().learn(table, first.lesson), KnownRows(first.rows)
 
@@ -60,16 +60,31 @@ def test_each_template_gets_its_own_selectors_and_is_held_only_once(templates):
 
 
 def test_a_late_page_with_another_value_in_the_same_position_is_not_read_as_the_field():
-    table, memory, past = landed(
-        OLD.replace(" class=about", ""), FIELDS | {"about": FIELDS["about"] | {"css": "main p"}}
-    )
-    usual = OLD.replace(" class=about", "")
+    usual = OLD.replace(" class=about", "") + "<p>Made to order.</p>"
+    table, memory, past = landed(usual, fields=FIELDS | {"about": FIELDS["about"] | {"css": "main p"}})
     run = run_offline(table, pages(*[usual] * 11, "<p>{price}</p>" + usual), memory, past)
     assert run.status == "held"
     assert tool(11)["price"] not in run.rows["about"].to_pylist()
 
 
-def test_a_field_that_was_always_in_a_closed_tab_is_no_drift():
+def test_a_superseded_copy_is_passed_over_although_it_has_the_old_markup_and_values():
+    def block(name, template):
+        return f"<section id={name}>{template}</section>"
+
+    fields = {name: field | {"css": f"#record {field['css']}"} for name, field in FIELDS.items()}
+    table, memory, past = landed(block("record", OLD), fields=fields)
+    both = (
+        "<h2>Earlier version</h2>"
+        + block("record", OLD)
+        + "<h2>Now</h2>"
+        + block("now", OLD.replace("{price}", "1{price}"))
+    )
+    run = run_offline(table, pages(both), memory, past)
+    assert run.status == "held"
+    assert not set(run.rows["price"].to_pylist()) & set(past.sample(99)["price"].to_pylist())
+
+
+def test_a_field_that_was_in_a_closed_tab_before_is_no_drift():
     folded = "<style>.tab {{display: none}}</style>" + OLD.replace("<dl>", "<dl class=tab>")
-    table, memory, _ = landed(folded)
+    table, memory, _ = landed(folded, OLD)
     assert read_known(parse(pages(folded)[3]), table, memory.targets.layouts)

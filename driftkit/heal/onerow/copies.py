@@ -1,0 +1,45 @@
+"""A page that has come to show its record's fields twice, one of them under a heading such as "Earlier version"."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from driftkit.document import text
+from driftkit.heal.onerow.bounds import Blocks
+from driftkit.heal.onerow.inquiry import Inquiry
+from driftkit.heal.onerow.outline import Box, Outline
+from driftkit.heal.words import is_superseded, label_key
+
+DOUBLED = 2  # labels that two blocks must share; one may be a coincidence
+
+
+def superseded_blocks(inquiry: Inquiry) -> Blocks:
+    """The copies that say they aren't current. Their markup and even their values may be the very ones that landed."""
+    traces = (clues.trace for clues in inquiry.clues.values())
+    usual = {label_key(trace.label): trace.label_count for trace in traces if trace and trace.label}
+    wanted = " ".join([inquiry.table.name, *(clues.description for clues in inquiry.clues.values())])
+    found: set[Box] = set()
+    for outline in inquiry.sample.outlines:
+        pairs = Counter(
+            _parted(outline, key) for key, count in usual.items() if outline.run_counts[key] == count + 1 == 2
+        )
+        for pair in (pair for pair, labels in pairs.items() if pair and labels >= DOUBLED):
+            stale = [one for one, other in (pair, pair[::-1]) if is_superseded(" ".join(_titles(one, other)), wanted)]
+            found.update(stale if len(stale) == 1 else ())
+    return frozenset(found)
+
+
+def _parted(outline: Outline, key: str) -> tuple[Box, Box] | None:
+    """For a label that is shown twice, the widest element around each that doesn't hold the other."""
+    shown = ((label_key(outline.short_run(run)), box) for run, box in enumerate(outline.run_boxes) if not box.surround)
+    one, other = (box for words, box in shown if words == key)
+    ours, theirs = ([box for box in a.ancestors() if not box.holds(b)] for a, b in ((one, other), (other, one)))
+    return (ours[-1], theirs[-1]) if ours and theirs else None
+
+
+def _titles(block: Box, other: Box) -> Iterator[str]:
+    """The headings just before a block and at its start."""
+    before = block.heading
+    if before and before.last == block.first and not other.holds(before):
+        yield text(before.node)
+    if (first := block.node.css_first("h1, h2, h3, h4, legend, summary")) is not None:
+        yield text(first)
