@@ -81,6 +81,7 @@ def test_whole_numbers_of_one_shape_are_told_from_fractions(converted):
 
 def test_null_words_are_null_except_in_strings(values):
     assert values(["-", "—", "N/A", "None", None, "1"], "integer") == [None] * 5 + [1]
+    assert values(["-null-", "— none —", "<NA>", "[empty]", "(not set)", "(1)"], "integer") == [None] * 5 + [-1]
     assert values(["-", "N/A"], "string") == ["-", "N/A"]
 
 
