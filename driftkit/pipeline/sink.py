@@ -1,20 +1,17 @@
 """Where a crawl's pages go: gathered into chunks, read in the pool, and healed where no layout fits."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from driftkit.document import Document, Page
-from driftkit.extract import PageText
 from driftkit.fetch import Purpose, Sighting
 from driftkit.heal.controls import Control
-from driftkit.heal.model import digest
 from driftkit.pipeline.batches import Batch, Batcher, body_digest
 from driftkit.pipeline.conversion import Conversion
 from driftkit.pipeline.errand import Errand
 from driftkit.pipeline.journal import Journal
-from driftkit.pipeline.pile import Pile
+from driftkit.pipeline.looking import has_known_row, look
 from driftkit.pipeline.reader import SAMPLE_PAGES, Reader
 from driftkit.pipeline.workshop import Workshop
 from driftkit.spec import Target
@@ -35,6 +32,16 @@ class Progress:
     rows: int = 0
 
 
+@dataclass
+class _Chunk:
+    read: Batcher
+    """The pages of listings, which were read as they came."""
+    unread: list[Page] = field(default_factory=list)
+    marks: dict[str, str] = field(default_factory=dict)
+    pages: int = 0
+    size: int = 0
+
+
 class PageSink:
     """The `fetch.Sink` of one run. Its methods run on the event loop, and the reader on the reading thread."""
 
@@ -51,8 +58,7 @@ class PageSink:
         self._reader, self._journal, self._shop, self._landed = reader, journal, shop, errand.landed
         self._conversion = Conversion(shop.project.root, errand.inputs)
         self._fetch_witnesses, self._progress = fetch_witnesses, progress
-        self._chunk: list[Page] = []
-        self._chunk_bytes = 0
+        self._chunk = _Chunk(Batcher(reader.table))
         self._timer: asyncio.TimerHandle | None = None
         self._unknown: list[Page] = []
         self._settling = asyncio.Lock()
@@ -60,8 +66,6 @@ class PageSink:
         self._error: BaseException | None = None
         self._digests: set[str] = set()
         self._restored: set[str] = set()
-        self._marking: Future[None] | None = None
-        self._no_pages = Batcher(reader.table).finish()
 
     async def take(self, page: Page) -> None:
         self._raise()
@@ -70,27 +74,32 @@ class PageSink:
             validators = {} if page.status == 304 else {"etag": page.etag, "last_modified": page.last_modified}
             self.unchanged.append(replace(before, fetched_at=page.fetched_at, **validators))  # type: ignore[arg-type]
             return
-        self._chunk.append(page)
-        self._chunk_bytes += len(page.body)
-        if len(self._chunk) >= CHUNK_PAGES or self._chunk_bytes >= CHUNK_BYTES:
-            self._dispatch()
-        elif self._timer is None:
-            self._timer = asyncio.get_running_loop().call_later(CHUNK_SECONDS, self._dispatch)
-        while len(self._tasks) > 2 * self._shop.pool.size:
-            await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
+        self._chunk.unread.append(page)
+        await self._count(page)
 
     async def look(self, page: Page) -> Sighting:
+        self._raise()
         self._progress.pages += 1
-        return await self._shop.reading(self._look, page)
+        reader, table = self._reader, self._reader.table
+        seen = await look(self._shop, reader, page)
+        if seen.rows and seen.digest in self._digests:
+            return Sighting(seen.document, seen.rows, seen.digest, repeated=True)
+        self._digests.add(seen.digest)
+        if page.url not in self._restored:
+            self._chunk.read.add(page, *(seen.found or ()))
+            await self._count(page)
+        known = False
+        if table.navigate.stop_at_known and table.key and seen.found and seen.rows:
+            known = await self._shop.reading(has_known_row, reader, self._conversion, page, seen.found)
+        return Sighting(seen.document, seen.rows, seen.digest, reached_known=known)
 
     def control(self, document: Document, name: str, target: Target, purpose: Purpose) -> Control:
         return self._reader.control(document, name, target, purpose)
 
     def mark(self, key: str, state: str) -> None:
         """Note where a listing goes on, behind the pages that were looked at."""
-        self._marking = self._shop.reading_thread.submit(
-            self._journal.append, self._reader, self._no_pages, {key: state}
-        )
+        self._chunk.marks[key] = state
+        self._dispatch_soon()
 
     def restored(self) -> set[str]:
         """Take over what the reader has from an interrupted run, and name those pages."""
@@ -102,8 +111,6 @@ class PageSink:
 
     async def drain(self) -> None:
         """Read what is left, once the crawl has ended."""
-        if self._marking:
-            await asyncio.wrap_future(self._marking)
         self._dispatch()
         while self._tasks:
             await asyncio.wait(self._tasks)
@@ -115,14 +122,32 @@ class PageSink:
             if pending:
                 pending.cancel()
 
+    async def _count(self, page: Page) -> None:
+        self._chunk.pages += 1
+        self._chunk.size += len(page.body)
+        if self._chunk.pages >= CHUNK_PAGES or self._chunk.size >= CHUNK_BYTES:
+            self._dispatch()
+        else:
+            self._dispatch_soon()
+        while len(self._tasks) > 2 * self._shop.pool.size:
+            await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
+
+    def _dispatch_soon(self) -> None:
+        self._timer = self._timer or asyncio.get_running_loop().call_later(CHUNK_SECONDS, self._dispatch)
+
     def _dispatch(self) -> None:
         if self._timer:
             self._timer.cancel()
-        pages, self._chunk, self._chunk_bytes, self._timer = self._chunk, [], 0, None
-        if pages:
-            task = asyncio.create_task(self._read(pages))
-            self._tasks.add(task)
-            task.add_done_callback(self._finished)
+        chunk, self._chunk, self._timer = self._chunk, _Chunk(Batcher(self._reader.table)), None
+        if chunk.unread:
+            self._begin(self._read(chunk.unread))
+        if chunk.marks or chunk.pages > len(chunk.unread):
+            self._begin(self._shop.reading(lambda: self._keep(chunk.read.finish(), chunk.marks)))
+
+    def _begin(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._finished)
 
     def _finished(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
@@ -159,33 +184,8 @@ class PageSink:
                 still = await self._read_known(rest) if len(self._reader.layouts) > layouts else rest
                 self._unknown += still
 
-    def _keep(self, batch: Batch) -> None:
-        if batch.pages:
+    def _keep(self, batch: Batch, marks: Mapping[str, str] | None = None) -> None:
+        if batch.pages or marks:
             self._reader.pile.add(batch)
             self._progress.rows += batch.text.num_rows
-            self._journal.append(self._reader, batch, {})
-
-    def _look(self, page: Page) -> Sighting:
-        reader = self._reader
-        document = reader.parse(page)
-        found = reader.read_now(document)
-        text = found[1] if found else PageText(0, {}, [])
-        batcher = Batcher(reader.table)
-        batcher.add(page, *(found or ()))
-        batch = batcher.finish()
-        # What belongs to the page, such as its number, would make every repeat look new.
-        own = [values for name, values in text.columns.items() if not reader.table.fields[name].page]
-        rows_digest = digest(sorted(page.inputs.items()), own)
-        if repeated := bool(text.count) and rows_digest in self._digests:
-            return Sighting(document, text.count, rows_digest, repeated=repeated)
-        self._digests.add(rows_digest)
-        if page.url not in self._restored:
-            self._keep(batch)
-        return Sighting(document, text.count, rows_digest, reached_known=self._has_known_row(batch))
-
-    def _has_known_row(self, batch: Batch) -> bool:
-        table = self._reader.table
-        if not (table.navigate.stop_at_known and table.key and batch.text.num_rows):
-            return False
-        keys = self._conversion.keys(self._reader, Pile(table, batch))
-        return bool(self._reader.past.with_keys(keys).num_rows)
+            self._journal.append(self._reader, batch, dict(marks or {}))
