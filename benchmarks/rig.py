@@ -16,14 +16,14 @@ import yaml
 
 DRIFTKIT = Path(sys.executable).with_name("driftkit")
 CONCURRENCY = 16
-_SAMPLE_SECONDS = 0.2
+_SAMPLE_SECONDS = 0.03
 
 
 @dataclass(frozen=True)
 class Timing:
     seconds: float
     peak_bytes: int
-    """The largest sum of proportional set sizes over the process and its children."""
+    """The largest sum of resident sizes over the process and its children. Shared libraries count in each."""
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,22 @@ def timed(command: Sequence[object], cwd: Path | None = None, *, memory: bool = 
     started, peak = time.monotonic(), 0
     process = subprocess.Popen(list(map(str, command)), cwd=cwd, stdout=subprocess.DEVNULL)
     while memory and process.poll() is None:
-        with suppress(psutil.Error):
-            parent = psutil.Process(process.pid)
-            peak = max(peak, sum(each.memory_full_info().pss for each in (parent, *parent.children(True))))
+        peak = max(peak, _resident(process.pid))
         time.sleep(_SAMPLE_SECONDS)
     if code := process.wait():
         raise SystemExit(f"{' '.join(map(str, command))} exited with {code}")
     return Timing(time.monotonic() - started, peak)
+
+
+def _resident(pid: int) -> int:
+    """Proportional sizes would fall whenever another program on the machine loads the same libraries."""
+    total = 0
+    with suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        for each in (parent, *parent.children(recursive=True)):
+            with suppress(psutil.Error):  # it has just ended
+                total += each.memory_info().rss
+    return total
 
 
 def best_of(repeats: int, command: Sequence[object], cwd: Path | None = None) -> float:

@@ -26,14 +26,23 @@ def ten_times(setting: Setting) -> Iterator[Result]:
     count = setting.scaled(10_000)
     pages.write_listings(setting.site, 10 * count)
     with nginx(setting.site) as [origin]:
-        small, large = (
-            Project(setting.folder / f"pages{n}").source("s", origin, pages.listing_table(n)).build(memory=True)
+        projects = [
+            Project(setting.folder / f"pages{n}").source("s", origin, pages.listing_table(n))
             for n in (count, 10 * count)
-        )
+        ]
+        small, large = (project.build(memory=True) for project in projects)
+        unchanged = projects[1].build(memory=True)
+        # An edit has every page read again, and its rows merged with those that have landed.
+        edited = pages.listing_table(10 * count)
+        edited["fields"]["customer"]["clean"] = [{"replace": {"Customer 999": "Client 999"}}]
+        merged = projects[1].source("s", origin, edited).build(memory=True)
     ratio, gigabytes = large.seconds / small.seconds, large.peak_bytes / 1e9
     figures = f"{large.seconds:.1f} s against {small.seconds:.1f} s: {ratio:.1f}x, {gigabytes:.2f} GB"
     work = f"10x the pages ({10 * count * pages.ROWS:,} rows)"
     yield Result(work, figures, "at most 11x, under 1.5 GB", ratio <= 11 and gigabytes < 1.5)
+    for work, timing in (("Building those again, unchanged", unchanged), ("Reading them again, and merging", merged)):
+        figures = f"{timing.seconds:.1f} s, {timing.peak_bytes / 1e9:.2f} GB"
+        yield Result(work, figures, "under 1.5 GB", timing.peak_bytes < 1.5e9)
 
 
 def small_builds(setting: Setting) -> Iterator[Result]:
