@@ -26,6 +26,7 @@ _LONGEST_PLAIN = 60  # digits; beyond them a number stays in exponent form
 class _Exact(float):
     """A float to JMESPath's comparisons and functions, which still knows how it was written."""
 
+    __slots__ = ("written",)
     written: str
 
 
@@ -84,15 +85,17 @@ def _assigned(script: str) -> Any:
 
 
 def text_of(value: Any) -> str:
+    if type(value) is _Exact:
+        return number_text(value.written)
     if isinstance(value, str):
         # An escape can spell half a character, which no file can store.
-        return value if isinstance(value, Number) else (value if value.isascii() else _whole_characters(value)).strip()
+        return value if type(value) is Number else (value if value.isascii() else _whole_characters(value)).strip()
     if value is None:
         return ""
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, int | float):
-        return number_text(getattr(value, "written", None) or repr(value))
+    if isinstance(value, (int, float)):
+        return number_text(repr(value))
     return _whole_characters(json.dumps(value, ensure_ascii=False)) if value else ""
 
 
@@ -102,7 +105,7 @@ def _whole_characters(text: str) -> str:
 
 def number_text(written: str) -> Number:
     try:
-        if "e" in written.lower() and abs((number := Decimal(written)).adjusted()) < _LONGEST_PLAIN:
+        if ("e" in written or "E" in written) and abs((number := Decimal(written)).adjusted()) < _LONGEST_PLAIN:
             return Number(format(number, "f"))
     except InvalidOperation:
         pass  # an absurd exponent is left for conversion to refuse
@@ -174,7 +177,7 @@ class JsonDocument(DataDocument):
         values = records
         for key in keys:
             values = [value.get(key) if isinstance(value, dict) else None for value in values]
-        if any(isinstance(value, list) for value in values):
+        if list in map(type, values):
             return super()._first_texts(selector, records)
         return [text_of(value) or None for value in values]
 
