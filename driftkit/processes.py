@@ -4,8 +4,10 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Executor
 
 _ORPHAN_CHECK_SECONDS = 0.5
@@ -18,7 +20,27 @@ def collect_garbage_seldom() -> None:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
 
 
-def start_workers(count: int) -> Executor | None:
+def keep_arrow_from_pandas() -> None:
+    """Arrow imports pandas, once, only to ask whether its first list is a Series: 0.3 s and 40 MB in each process.
+
+    Call this before other threads use either. pandas can still be imported afterwards.
+    """
+    import pyarrow as pa
+
+    sys.meta_path.insert(0, hiding := _WithoutPandas())
+    try:
+        pa.array([0])
+    finally:
+        sys.meta_path.remove(hiding)
+
+
+class _WithoutPandas:
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def start_workers(count: int, prepare: Callable[[], None] | None = None) -> Executor | None:
     """None where this is itself a daemonic worker, such as Celery's, which Python allows no children."""
     if multiprocessing.current_process().daemon:
         return None
@@ -27,7 +49,7 @@ def start_workers(count: int) -> Executor | None:
 
     # It would take a large run's columns for a leak, and restart the worker.
     patience = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e12"}
-    workers: Executor = ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),), env=patience)
+    workers: Executor = ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(), prepare), env=patience)
     return workers
 
 
@@ -39,7 +61,7 @@ def stop_workers(workers: Executor) -> None:
         feeder.join(_ORPHAN_CHECK_SECONDS)
 
 
-def _serve(parent: int) -> None:
+def _serve(parent: int, prepare: Callable[[], None] | None) -> None:
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(_ORPHAN_CHECK_SECONDS)
@@ -48,3 +70,5 @@ def _serve(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
     collect_garbage_seldom()
+    if prepare:
+        prepare()

@@ -8,7 +8,7 @@ from concurrent.futures import Executor, Future
 from driftkit.document import Page
 from driftkit.heal import Layout
 from driftkit.pipeline.batches import Batch, read_pages
-from driftkit.processes import start_workers, stop_workers
+from driftkit.processes import keep_arrow_from_pandas, start_workers, stop_workers
 from driftkit.spec import Table
 
 # A worker takes about as long to start as reading this many bytes of pages does.
@@ -29,7 +29,7 @@ class ReadingPool:
     async def read(self, table: Table, layouts: Sequence[Layout], pages: Sequence[Page]) -> tuple[Batch, list[int]]:
         self._bytes += sum(len(page.body) for page in pages)
         if self._workers is None and self._bytes > WORTH_WORKERS_BYTES and self.size > 1:
-            self._workers = start_workers(self.size)
+            self._workers = start_workers(self.size, keep_arrow_from_pandas)
             self._ready = self._workers.submit(_nothing) if self._workers else None
         executor = self._workers if self._ready and self._ready.done() else self._inline
         self._reading += 1

@@ -79,12 +79,14 @@ def retry(project_dir: ProjectDir = None) -> None:
 
 def _run(project: "Project", tables: list[str], options: "Options", vars: str | None) -> None:
     from driftkit import quality
+    from driftkit.processes import keep_arrow_from_pandas
 
     # Great Expectations takes longer to load than all the rest, so it begins before that.
     if not project.settings.on_workers(options.target) and any(
         quality.needs_warm_up(project.tables[name]) for name in tables
     ):
         quality.warm_up()
+    keep_arrow_from_pandas()
     from driftkit.cli.building import run_build
 
     raise typer.Exit(run_build(project, tables, options, vars))
