@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from driftkit.spec import Table
 from driftkit.spec.sql import quote, sandbox
@@ -16,9 +17,7 @@ def count_repeats(rows: pa.Table, key: Sequence[str]) -> int:
     """How many rows have a key that an earlier row has."""
     if not key:
         return 0
-    keys = rows.select(key)
-    if len(keys) > LARGE_ROWS:
-        keys = keys.filter(_may_repeat(keys))
+    keys = rows.select(key).filter(may_repeat(rows, key))
     return int(len(keys) - len(keys.group_by(key).aggregate([])))
 
 
@@ -29,9 +28,13 @@ def breaks_key(table: Table, column: Callable[[str], pa.ChunkedArray]) -> bool:
     return bool(count_repeats(pa.table({name: column(name) for name in table.key}).drop_null(), table.key))
 
 
-def _may_repeat(keys: pa.Table) -> pa.Array:
+def may_repeat(rows: pa.Table, key: Sequence[str]) -> NDArray[np.bool_]:
+    """Every row whose key another row has, and perhaps more."""
+    keys = rows.select(key)
+    if len(keys) <= LARGE_ROWS:
+        return np.ones(len(keys), bool)
     with sandbox() as connection:
         hashed = connection.from_arrow(keys).select(f"hash({', '.join(map(quote, keys.column_names))})")
         hashes = hashed.to_arrow_table()[0].to_numpy()
     ordered = np.sort(hashes)
-    return pa.array(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]]))
+    return np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])

@@ -18,6 +18,7 @@ from driftkit.gate.history import Profile
 from driftkit.heal import Heal, Layout
 from driftkit.heal.distributions import numbers, scale_of
 from driftkit.spec import Field
+from driftkit.spill import let_go, spans, spilled
 
 SAMPLE = 1_000  # rows; shares are then right to within 3 points, which is finer than any threshold here
 LOOKUPS = 5_000  # keys asked of the past, so that a run with mostly new rows still finds witnesses
@@ -40,6 +41,7 @@ def thin(rows: pa.Table, limit: int = SAMPLE) -> pa.Table:
         low, high = np.searchsorted(chosen, [start, start + batch.num_rows])
         if high > low:
             batches.append(batch.take(chosen[low:high] - start))
+            let_go()
         start += batch.num_rows
     return pa.Table.from_batches(batches, rows.schema).combine_chunks()
 
@@ -125,7 +127,8 @@ class Batch:
     def _own(self, rows: pa.Table) -> pa.Table:
         if len(self.layouts) == len(self.case.layouts) or "_layout" not in rows.schema.names:
             return rows
-        return rows.filter(pc.is_in(rows["_layout"], pa.array([layout.id for layout in self.layouts])))
+        ids, pieces = pa.array([layout.id for layout in self.layouts]), (rows[span] for span in spans(rows.num_rows))
+        return spilled((piece.filter(pc.is_in(piece["_layout"], ids)) for piece in pieces), None)
 
     @cached_property
     def pages(self) -> list[Document]:

@@ -19,6 +19,7 @@ from driftkit.pipeline.pile import Pile
 from driftkit.pipeline.reader import Reader
 from driftkit.pipeline.report import Status
 from driftkit.pipeline.rows import blank, drop_repeats, with_lineage
+from driftkit.spill import tidy
 
 Validate = Callable[[pa.Table, pa.Table, Sequence[str]], Sequence[quality.CheckResult]]
 """Checks the contract, given the rows, their misfits and the columns that are new on the page."""
@@ -55,24 +56,28 @@ class Assessment:
 
 
 def assess(reader: Reader, around: Surroundings | None = None) -> Assessment:
-    around, table = around or Surroundings(), reader.table
+    around, table, folder = around or Surroundings(), reader.table, reader.pile.folder
     account_for_pictures(reader)
     layouts, proposed = tuple(reader.layouts.values()), tuple(reader.heals.values())
     unresolved = _unread(reader)
     converted = around.conversion.rows(reader, reader.pile)
     reader.pile.release()
-    fresh, thinned = (converted.rows, set()) if unresolved else drop_repeats(converted.rows, table)
+    fresh, thinned = (converted.rows, set()) if unresolved else drop_repeats(converted.rows, table, folder)
     rows, holds = with_lineage(fresh, layouts, reader.control_heal_ids), []
     if around.carried is not None:
-        rows, lost = drop_repeats(pa.concat_tables([rows, around.carried], promote_options="permissive"), table)
+        rows = pa.concat_tables([rows, around.carried], promote_options="permissive")
+    if around.carried is not None and fresh.num_rows:
+        rows, lost = drop_repeats(rows, table, folder)
         thinned |= lost
-        if fresh.num_rows and count_repeats(rows, table.key) and not count_repeats(fresh, table.key):
+        if count_repeats(rows, table.key) and not count_repeats(fresh, table.key):
             holds.append("a key on a changed page is also on an unchanged page, with other values; widen `key`")
 
+    tidy()
     holds += grids.unread_rows(reader, rows.num_rows)
     headers = grids.headers(reader)
     new_columns = [each for each in headers if each not in reader.memory.headers] if reader.memory.headers else []
     checks = tuple(around.validate(rows, converted.misfits, new_columns)) if around.validate else ()
+    tidy()
     witnesses = reader.witnesses.finish()
     verdict = gate.judge(
         gate.Case(
@@ -91,6 +96,7 @@ def assess(reader: Reader, around: Surroundings | None = None) -> Assessment:
         )
     )
 
+    tidy()
     unresolved = {**verdict.unresolved, **unresolved}
     heals = tuple(each for each in proposed if each.target not in unresolved and ROWS not in unresolved)
     rows = blank(rows, [name for name in table.fields if name in unresolved or ROWS in unresolved])

@@ -14,7 +14,7 @@ from driftkit.heal import Layout, read_known
 from driftkit.spec import Table
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class PageRead:
     url: str
     fetched_at: datetime

@@ -10,6 +10,7 @@ from driftkit.extract import MISFITS, Converted, Format, convert
 from driftkit.pipeline.pile import Pile
 from driftkit.pipeline.reader import Reader
 from driftkit.pipeline.rows import landed_values
+from driftkit.spill import spilled, tidy
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,11 @@ class Conversion:
             text = pile.text(names, places)
             text, refused = self.facts(text) if self.facts and has_facts else (text, MISFITS.empty_table())
             part = convert(text, table, reader.memory.formats, witness, self.root)
-            columns |= {name: part.rows[name] for name in names}
+            typed = spilled([part.rows.select(names)], pile.folder)
+            columns |= {name: typed[name] for name in names}
             formats, changes = formats | part.formats, changes | part.changes
             misfits += [refused, part.misfits]
             del text, part
-            pa.default_memory_pool().release_unused()
+            tidy()
         rows = pa.table(columns | {name: places[name] for name in places.column_names})
         return Converted(rows, formats, pa.concat_tables(misfits), changes)

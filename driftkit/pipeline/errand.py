@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from driftkit import __version__
 from driftkit.extract import arrow_type, items_of
@@ -135,6 +134,5 @@ def _rows_belong_to_pages(table: Table) -> bool:
 def _standing_in(table: Table, store: Store, pages: Mapping[str, PageRecord]) -> dict[str, PageRecord]:
     if not pages:
         return {}
-    counted = pc.value_counts(store.current(table, ["_url"])["_url"])
-    counts = dict(zip(counted.field(0).to_pylist(), counted.field(1).to_pylist(), strict=True))
-    return {url: page for url, page in pages.items() if page.digest and page.note.endswith(f" {counts.get(url, 0)}")}
+    counts = store.past(table).rows_by_page()
+    return {url: page for url, page in pages.items() if page.digest and page.note.endswith(f" {counts[url]}")}

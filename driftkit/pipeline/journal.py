@@ -20,6 +20,7 @@ from driftkit.spec import Table
 
 # Pages older than a daily schedule's next run are better fetched again.
 MAX_AGE = timedelta(days=1)
+UNFINISHED = Path("warehouse", "unfinished")
 _ENTRY = b"entry"
 
 
@@ -36,7 +37,7 @@ class _Entry(BaseModel):
 class Journal:
     def __init__(self, root: Path, table: Table, version: str) -> None:
         """`version` names the YAML and the memory. A journal that was written under another is ignored."""
-        self._path = root / "warehouse" / "unfinished" / f"{quote(table.id)}.arrows"
+        self._path = root / UNFINISHED / f"{quote(table.id)}.arrows"
         self._schema, self._version = text_schema(table), version
         self._file: pa.OSFile | None = None
         self._writer: pa.ipc.RecordBatchStreamWriter | None = None

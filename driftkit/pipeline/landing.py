@@ -15,6 +15,7 @@ from driftkit.pipeline.report import AssertionReport, CheckReport, RunReport, Ta
 from driftkit.pipeline.witnesses import has_sensitive_urls
 from driftkit.spec import Project, Table
 from driftkit.store import CheckRecord, HealEvent, Message, PageRecord, Run, Store
+from driftkit.store.past import StoredRows
 
 
 def describe(report: RunReport, table: Table, outcome: Assessment) -> RunReport:
@@ -59,7 +60,13 @@ def describe(report: RunReport, table: Table, outcome: Assessment) -> RunReport:
 
 
 def commit(
-    project: Project, store: Store, run: Run, report: RunReport, outcome: Assessment, pages: Sequence[PageRecord]
+    project: Project,
+    store: Store,
+    run: Run,
+    report: RunReport,
+    outcome: Assessment,
+    pages: Sequence[PageRecord],
+    copy_of: StoredRows | None,
 ) -> RunReport:
     """Land or hold the run. Memory is taught in the same transaction, and only if it lands."""
     table = project.tables[report.table]
@@ -94,6 +101,7 @@ def commit(
         pages=pages,
         messages=messages(project, store, report),
         teach=teach if report.status == "landed" else None,
+        copy_of=copy_of,
     )
     found: Mapping[str, object] = {"new": change.new, "changed": change.changed, "gone": change.gone}
     return report.model_copy(update={**found, "notes": (*report.notes, *change.notes)})

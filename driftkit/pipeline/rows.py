@@ -1,33 +1,38 @@
 """Operations on a run's typed rows: repeats, lineage and blanking."""
 
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftkit.extract.keys import count_repeats
+from driftkit.extract.keys import count_repeats, may_repeat
 from driftkit.heal import Layout
 from driftkit.spec import Table
+from driftkit.spill import spans, spilled
 
 
-def drop_repeats(rows: pa.Table, table: Table) -> tuple[pa.Table, set[str]]:
+def drop_repeats(rows: pa.Table, table: Table, folder: Path | None = None) -> tuple[pa.Table, set[str]]:
     """Keep one of the rows that have the same key and values, and name the pages that lost one.
 
     A listing that shifts while it is paged shows some rows twice. Rows without a key may rightly be alike.
     """
     if not count_repeats(rows, table.key):
         return rows, set()
+    suspected = may_repeat(rows, table.key)
+    suspects = rows.filter(suspected)
     # Arrow can't group by a list, so compare those as text.
     values = {
-        name: pc.binary_join(rows[name].cast(pa.list_(pa.string())), "\x1f") if spec.many else rows[name]
+        name: pc.binary_join(suspects[name].cast(pa.list_(pa.string())), "\x1f") if spec.many else suspects[name]
         for name, spec in table.fields.items()
     }
-    values |= {name: rows[name] for name in table.key if name not in values}
-    numbered = pa.table(values).append_column("_row", pa.array(np.arange(rows.num_rows)))
-    keep = np.zeros(rows.num_rows, bool)
+    values |= {name: suspects[name] for name in table.key if name not in values}
+    numbered = pa.table(values).append_column("_row", pa.array(np.flatnonzero(suspected)))
+    keep = ~suspected
     keep[numbered.group_by(list(values)).aggregate([("_row", "min")])["_row_min"].to_numpy()] = True
-    return rows.filter(keep), set(pc.unique(rows["_url"].filter(~keep)).to_pylist())
+    kept = spilled((rows[span].filter(keep[span]) for span in spans(rows.num_rows)), folder)
+    return kept, set(pc.unique(suspects["_url"].filter(~keep[suspected])).to_pylist())
 
 
 def with_lineage(rows: pa.Table, layouts: Sequence[Layout], control_heal_ids: Collection[str]) -> pa.Table:

@@ -1,13 +1,12 @@
 """One run of one table: plan, fetch and read, assess, commit."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cached_property
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from driftkit.errors import DriftkitError, RunFailed
 from driftkit.fetch import Crawl, Plan
@@ -18,17 +17,20 @@ from driftkit.pipeline.contract import ContractCheck
 from driftkit.pipeline.conversion import Conversion
 from driftkit.pipeline.errand import Errand, plan_errand
 from driftkit.pipeline.evidence import keep_evidence
-from driftkit.pipeline.journal import Journal
+from driftkit.pipeline.journal import UNFINISHED, Journal
 from driftkit.pipeline.landing import commit, commit_without_rows, describe
 from driftkit.pipeline.linked_files import with_files
 from driftkit.pipeline.memory import TableMemory
+from driftkit.pipeline.pile import Pile
 from driftkit.pipeline.reader import Guidance, Reader
 from driftkit.pipeline.recall import Recall
 from driftkit.pipeline.report import RunReport, Status
 from driftkit.pipeline.sink import PageSink, Progress
 from driftkit.pipeline.workshop import Workshop
 from driftkit.spec import Table
+from driftkit.spill import spilled
 from driftkit.store import PageRecord, Run
+from driftkit.store.past import StoredRows
 
 _LISTED_URLS = 5
 
@@ -44,6 +46,11 @@ class TableRun:
     def _assistant(self) -> Assistant:
         """Made on first use, since a missing extra should fail this run and no other."""
         return Assistant(self._shop.project, self._table, self._shop.fetcher)
+
+    @cached_property
+    def _past(self) -> StoredRows:
+        """Taken under the lease, and the same throughout the run."""
+        return self._store.past(self._table)
 
     async def run(self) -> RunReport:
         try:
@@ -90,7 +97,8 @@ class TableRun:
         pinned = options.pinned.get(table.id, {})
         afresh = options.full_refresh or bool(pinned)
         errand = plan_errand(project, table, self._store, memory, self._started, afresh=afresh, days=options.days)
-        reader = Reader(table, memory, self._store.past(table), Guidance(pinned, self._assistant.chooser(memory)))
+        reader = Reader(table, memory, self._past, Guidance(pinned, self._assistant.chooser(memory)))
+        reader.pile = Pile(table, folder=project.root / UNFINISHED)
         return reader, errand, Journal(project.root, table, digest(errand.version, stored, errand.window))
 
     async def _crawl(self, plan: Plan, reader: Reader, journal: Journal, sink: PageSink) -> Crawl:
@@ -112,7 +120,7 @@ class TableRun:
 
     def _assess(self, reader: Reader, errand: Errand, crawl: Crawl, unchanged: Sequence[PageRecord]) -> Assessment:
         project = self._shop.project
-        carried = _seen_again(reader.past.at_urls([page.url for page in unchanged]), unchanged) if unchanged else None
+        carried = spilled(_seen_again(self._past, unchanged), reader.pile.folder) if unchanged else None
         conversion = Conversion(project.root, errand.inputs, self._assistant.facts)
         contract = ContractCheck(project, self._store, self._table, errand, crawl.complete)
         return assess(reader, Surroundings(conversion, carried, contract))
@@ -140,7 +148,9 @@ class TableRun:
             unchanged_urls=errand.not_due,
             full_refresh=self._shop.options.full_refresh,
         )
-        return commit(self._shop.project, self._store, run, report, outcome, pages)
+        # A file that was missing is asked for again, which may fill in a row of an unchanged page.
+        is_copy = not (reader.pile.pages or any(spec.store_file for spec in self._table.fields.values()))
+        return commit(self._shop.project, self._store, run, report, outcome, pages, self._past if is_copy else None)
 
     def _report(self, status: Status) -> RunReport:
         pages = self._progress.pages
@@ -153,12 +163,13 @@ class TableRun:
         return round((self._shop.now() - self._started).total_seconds(), 3)
 
 
-def _seen_again(rows: pa.Table, pages: Sequence[PageRecord]) -> pa.Table:
+def _seen_again(past: StoredRows, pages: Sequence[PageRecord]) -> Iterator[pa.Table]:
     """The landed rows of unchanged pages, as this run's sighting of them."""
-    times = pa.array([page.fetched_at for page in pages], pa.timestamp("us", "UTC"))
-    places = pc.index_in(rows["_url"], pa.array([page.url for page in pages]))
-    earlier = [name for name in ("_run_id", "_gone_at", "_fetched_at") if name in rows.column_names]
-    return rows.drop_columns(earlier).append_column("_fetched_at", times.take(places))
+    fetched = {page.url: page.fetched_at for page in pages}
+    for rows in past.pieces_at_urls(list(fetched), without=("_run_id", "_fetched_at")):
+        urls = rows["_url"].combine_chunks().dictionary_encode()
+        times = pa.array([fetched[url] for url in urls.dictionary.to_pylist()], pa.timestamp("us", "UTC"))
+        yield rows.append_column("_fetched_at", times.take(urls.indices))
 
 
 def _notes(crawl: Crawl) -> list[str]:

@@ -113,6 +113,7 @@ def _of_column(
         # Equal values have equal ranks, whatever their type, and sorting takes less memory than hashing text.
         ranks = pc.rank(items, tiebreaker="dense").to_numpy().astype(np.float64)
         ranks[items.is_null().to_numpy()] = np.nan
+        pa.default_memory_pool().release_unused()
         return "expect_column_values_to_be_unique", {}, ranks, values
     if check.kind == "accepted_values":
         # As text from one cast, 1.50 equals 1.5 and no digit is lost.

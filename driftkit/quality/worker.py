@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import atexit
+import sys
 import threading
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from functools import cache
+from importlib.util import LazyLoader, find_spec, module_from_spec
 from typing import TYPE_CHECKING
 
 from driftkit.errors import RunFailed
@@ -19,7 +21,10 @@ if TYPE_CHECKING:
 
 # Above this, each check is sent by itself, so that only one column at a time is copied.
 LARGE_ROWS = 500_000
-_STARTING = threading.Lock()
+# Above this, landing the rows needs the worker's memory, and starting it again is a small part of the build.
+HUGE_ROWS = 2_000_000
+_STARTING = threading.RLock()
+_judging = 0
 
 
 def warm_up() -> None:
@@ -37,13 +42,21 @@ def shut_down() -> None:
 
 
 def judge_aside(table: Table, checks: Sequence[CheckSpec], rows: pa.Table, context: Context) -> list[CheckResult]:
+    global _judging
     results, little = [], Context(previous_count=context.previous_count)
+    with _STARTING:
+        _judging += 1
     try:
         for group in [[check] for check in checks] if len(rows) > LARGE_ROWS else [checks]:
-            results += _worker().submit(_judge, table, group, _needed(table, group, rows), little).result()
+            results += _worker().submit(_judge, table, group, _packed(_needed(table, group, rows)), little).result()
     except BrokenExecutor:
         shut_down()
         raise RunFailed("The process that checks contracts died, perhaps for lack of memory. Build again.") from None
+    finally:
+        with _STARTING:
+            _judging -= 1
+            if len(rows) > HUGE_ROWS and not _judging:
+                shut_down()
     return results
 
 
@@ -56,6 +69,20 @@ def _needed(table: Table, checks: Sequence[CheckSpec], rows: pa.Table) -> pa.Tab
     return rows.select(names) if names else pa.table({"_row": pa.nulls(len(rows))})
 
 
+def _packed(rows: pa.Table) -> pa.Buffer:
+    """Sending copies what is sent several times over, on both sides."""
+    import pyarrow as pa
+
+    from driftkit.spill import tidy
+
+    packed, is_large = pa.BufferOutputStream(), len(rows) > LARGE_ROWS
+    options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1) if is_large else None, use_threads=False)
+    with pa.ipc.new_stream(packed, rows.schema, options=options) as writer:
+        writer.write_table(rows)
+    tidy()
+    return packed.getvalue()
+
+
 def _worker() -> Executor:
     with _STARTING:
         return _start()
@@ -63,9 +90,21 @@ def _worker() -> Executor:
 
 @cache
 def _start() -> Executor:
-    worker = start_workers(1) or ThreadPoolExecutor(1)
+    worker = start_workers(1, _put_off_statistics) or ThreadPoolExecutor(1)
     worker.submit(_load)
     return worker
+
+
+def _put_off_statistics() -> None:
+    """A quarter of Great Expectations' import is scipy.stats, which few expectations use. It loads on first use."""
+    import scipy
+
+    spec = find_spec("scipy.stats")
+    assert spec is not None
+    assert spec.loader is not None
+    spec.loader = LazyLoader(spec.loader)
+    scipy.stats = sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(scipy.stats)
 
 
 def _load() -> None:
@@ -74,7 +113,9 @@ def _load() -> None:
     engine.load()
 
 
-def _judge(table: Table, checks: Sequence[CheckSpec], rows: pa.Table, context: Context) -> list[CheckResult]:
+def _judge(table: Table, checks: Sequence[CheckSpec], rows: pa.Buffer, context: Context) -> list[CheckResult]:
+    import pyarrow as pa
+
     from driftkit.quality.suites import judge
 
-    return judge(table, checks, rows, context)
+    return judge(table, checks, pa.ipc.open_stream(rows).read_all(), context)

@@ -4,7 +4,7 @@ Each reads what it needs, writes its files, and gives back the step that records
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -18,6 +18,7 @@ from driftkit.store.incoming import Incoming, from_memory, from_quarantine
 from driftkit.store.landing import Landed, Landing
 from driftkit.store.log import window_of
 from driftkit.store.manifest import Segment, micros
+from driftkit.store.past import StoredRows
 from driftkit.store.records import (
     Change,
     CheckRecord,
@@ -52,12 +53,15 @@ class Delivery:
     pages: Sequence[PageRecord]
     messages: Sequence[Message]
     teach: Teach | None
+    copy_of: StoredRows | None
 
 
 def commit(edit: Edit, table: Table, delivery: Delivery, fence: Callable[[sa.Connection], None]) -> Record[Change]:
     run, draft = delivery.run, edit.draft
     stored = draft.stack(draft.manifest.current).schema
     rows = from_memory(table, run, delivery.rows, pa.schema([stored.field(name) for name in draft.manifest.columns]))
+    if (copied := delivery.copy_of) and copied.manifest == draft.manifest and rows.count == copied.count():
+        rows = replace(rows, are_current=tuple(rows.columns) == draft.manifest.columns)
     at = max(micros(run.started_at), draft.manifest.clock + 1)
     draft.update(clock=at)
     proposed = list(dict.fromkeys(heal.heal_id for heal in delivery.heals))

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from driftkit.errors import Refused
 from driftkit.spec import Table
+from driftkit.spill import let_go
 from driftkit.store.records import Run
 from driftkit.store.shaping import declared, renames, retyped, survives
 from driftkit.store.stack import BOOKKEEPING, GROUP_ROWS, Stack, repeated
@@ -23,6 +24,8 @@ class Incoming:
     count: int
     column: Callable[[str], pa.ChunkedArray]
     pieces: Callable[[], Iterator[pa.Table]]
+    are_current: bool = False
+    """They are the table's own rows, all of them and in order, seen again. So none needs finding or comparing."""
 
     @property
     def schema(self) -> pa.Schema:
@@ -63,8 +66,13 @@ def from_memory(table: Table, run: Run, rows: pa.Table | None, stored: pa.Schema
         for start in range(0, rows.num_rows, GROUP_ROWS):
             part = rows.slice(start, GROUP_ROWS)
             yield pa.table({name: column_of(part, name) for name in kinds})
+            let_go()
 
-    return Incoming(columns, rows.num_rows, lambda name: column_of(rows, name), pieces)
+    def column(name: str) -> pa.ChunkedArray:
+        let_go()  # of the column before
+        return column_of(rows, name)
+
+    return Incoming(columns, rows.num_rows, column, pieces)
 
 
 def from_quarantine(table: Table, run_id: str, held: Stack, fields: list[str]) -> Incoming:

@@ -64,7 +64,7 @@ class Landing:
         returned = mask(old.column("_gone_at", places).is_valid())
         compared = [name for name in rows.columns if name not in identity]
         differs = returned | differing(rows.column, old, places, partners, compared)
-        news = differs | differing(rows.column, old, places, partners, ["_heal_ids"])
+        news = differs | differing(rows.column, old, places, partners, [] if rows.are_current else ["_heal_ids"])
 
         fresh = wanted.copy()
         fresh[partners] = False
@@ -123,7 +123,7 @@ class Landing:
         new, changed = int((self._changes == NEW).sum()), int((self._changes == CHANGED).sum())
         unchanged = int(current.sum()) - new - changed
         change = Change(new, changed, len(gone), unchanged, int(outdated.sum()), self._first, self._shape.notes)
-        left = chain(old.pieces(gone, ["_url"]), old.pieces(places[replaces], ["_url"]))
+        left = chain(old.pieces(gone, ["_url"]), () if rows.are_current else old.pieces(places[replaces], ["_url"]))
         return Landed(change, frozenset(url for piece in left for url in pc.unique(piece[0]).to_pylist() if url))
 
     def _identity(self) -> tuple[list[str], bool]:
@@ -143,6 +143,8 @@ class Landing:
 
     def _match(self) -> tuple[Mask, Pairs, list[str]]:
         rows, old, run = self._rows, self._old, self._run
+        if rows.are_current:
+            return np.ones(rows.count, bool), Pairs(old.present(), np.arange(rows.count), NONE), list(rows.columns)
         identity, by_values = self._identity()
         places = np.flatnonzero(self._alive)
         if by_values and not self._table.key:

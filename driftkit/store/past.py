@@ -1,10 +1,12 @@
 """A table's current rows as its YAML declares them now, for witnesses, `follow` and counts."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from driftkit.spec import Table
 from driftkit.store.files import Files
@@ -12,7 +14,7 @@ from driftkit.store.manifest import LINEAGE, Manifest
 from driftkit.store.matching import group
 from driftkit.store.records import Window
 from driftkit.store.shaping import declared, renames, retyped
-from driftkit.store.stack import BOOKKEEPING, NEW, NONE, Numbers, Stack, numbers
+from driftkit.store.stack import BOOKKEEPING, GROUP_ROWS, NEW, NONE, Numbers, Stack, numbers
 from driftkit.store.sweeps import within
 
 SAMPLE_STRETCHES = 4
@@ -23,6 +25,7 @@ class StoredRows:
     """The rows at one commit, without those that are gone. A field that hasn't landed yet is null."""
 
     def __init__(self, files: Files, manifest: Manifest, table: Table) -> None:
+        self.manifest = manifest
         self._stack = Stack(files, manifest.current)
         moved = renames(table, manifest.columns + manifest.retired)
         self._origins = {moved.get(name, name): name for name in (*manifest.columns, *moved, *BOOKKEEPING.names)}
@@ -67,6 +70,22 @@ class StoredRows:
 
     def at_urls(self, urls: Sequence[str]) -> pa.Table:
         return self._read(self._places[self._stack.on_pages(urls, self._places)], self._shown)
+
+    def pieces_at_urls(self, urls: Sequence[str], without: Collection[str]) -> Iterator[pa.Table]:
+        """The same rows in at least one piece, without some columns."""
+        places = self._places[self._stack.on_pages(urls, self._places)]
+        names = [name for name in self._shown if name not in without]
+        for stretch in np.split(places, np.flatnonzero(np.diff(places // GROUP_ROWS)) + 1):
+            yield self._read(stretch, names)
+
+    def rows_by_page(self) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for piece in self._stack.pieces(self._places, ["_url"]):
+            stretches = pc.run_end_encode(piece["_url"].combine_chunks())
+            lengths = np.diff(numbers(stretches.run_ends), prepend=0)
+            for url, length in zip(stretches.values.to_pylist(), lengths.tolist(), strict=True):
+                counts[url] += length
+        return counts
 
     def with_keys(self, keys: pa.Table) -> pa.Table:
         if not all(name in self._origins for name in keys.column_names):

@@ -208,18 +208,20 @@ class Store(Log):
         pages: Sequence[PageRecord] = (),
         messages: Sequence[Message] = (),
         teach: Teach | None = None,
+        copy_of: StoredRows | None = None,
     ) -> Change:
         """Record a run, whole or not at all. A landed run's rows go to the table, a held one's to quarantine.
 
         `rows` has the fields, `_url`, `_position`, and optionally `_fetched_at`, `_heal_ids`, `_window_start` and
-        `_window_end`. Any other column but `_layout` is kept as data.
+        `_window_end`. Any other column but `_layout` is kept as data. `copy_of` is where all of the rows were read
+        from, in order and with their values as they were.
         """
         from driftkit.store import edits
 
         def fence(connection: sa.Connection) -> None:
             self._leases.fence(connection, table.id)
 
-        delivery = edits.Delivery(run, rows, heals, checks, misfits, pages, messages, teach)
+        delivery = edits.Delivery(run, rows, heals, checks, misfits, pages, messages, teach, copy_of)
         return self._edits().apply(table.id, lambda edit: edits.commit(edit, table, delivery, fence))
 
     def promote(

@@ -3,6 +3,8 @@
 from datetime import UTC, date, datetime, timedelta
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
+
 from support.repo import CLAIMS, claims, claims_page, scope
 from support.site import HTML
 
@@ -26,6 +28,33 @@ def test_unchanged_pages_keep_their_rows_and_count_for_the_contract(repo, portal
     portal.routes["/p/1"] = claims_page(claims(range(10, 19)))
     report = repo.build()["claims"]
     assert (report.status, report.pages, report.unchanged_pages, report.rows, report.gone) == ("landed", 3, 2, 29, 1)
+
+
+@pytest.mark.parametrize("mode", ["merge", "replace"])
+def test_a_run_of_unchanged_pages_sees_its_rows_again_and_only_those(repo, portal, monkeypatch, mode):
+    monkeypatch.setattr("driftkit.spill.SPILL_BYTES", 100)
+    three_pages(repo, portal, mode=mode)
+    repo.build()
+    portal.routes["/p/1"] = with_etag(claims_page(claims(range(10, 19))), '"later"')
+    repo.build()
+    rows = "select no, who, paid, _url, _position from acme.claims where _gone_at is null order by no"
+    versions = "select * from acme.claims__history order by no, _valid_from"
+    before, started = (repo.query(rows), repo.query(versions)), datetime.now(UTC)
+    for _ in range(2):
+        report = repo.build()["claims"]
+        assert (report.unchanged_pages, report.rows, report.new, report.changed, report.gone) == (3, 29, 0, 0, 0)
+    assert (repo.query(rows), repo.query(versions)) == before
+    seen = f"select count(*) from acme.claims where _run_id = '{report.run_id}' and _fetched_at > '{started}'"
+    assert repo.query(seen) == [(29,)]
+
+
+def test_a_run_of_unchanged_pages_loses_the_rows_of_a_page_that_is_no_longer_listed(repo, portal):
+    three_pages(repo, portal, navigate={"sitemap": {"url": "/map.xml"}})
+    for count in (3, 2):
+        urls = "".join(f"<url><loc>{portal.origin}/p/{n}</loc></url>" for n in range(count))
+        portal.routes["/map.xml"] = (200, {"Content-Type": "application/xml"}, f"<urlset>{urls}</urlset>")
+        report = repo.build()["claims"]
+    assert (report.unchanged_pages, report.rows, report.gone) == (2, 20, 10)
 
 
 def test_an_edited_field_reads_unchanged_pages_again(repo, portal):

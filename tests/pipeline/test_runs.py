@@ -98,11 +98,25 @@ def test_one_source_s_trouble_leaves_the_others_alone(repo, portal):
     assert portal.paths == ["/claims"]
 
 
-def test_rows_that_a_shifting_listing_shows_twice_land_once(repo, portal):
-    repo.source(tables={"claims": CLAIMS | {"navigate": {"start": "/claims", "next": {"css": "a.next"}}}})
+@pytest.mark.parametrize("large", [False, True])
+def test_rows_that_a_shifting_listing_shows_twice_land_once(repo, portal, monkeypatch, large):
+    for name in (
+        "spill.SPILL_BYTES",
+        "extract.keys.LARGE_ROWS",
+        "quality.worker.LARGE_ROWS",
+        "quality.worker.HUGE_ROWS",
+    ):
+        if large:
+            monkeypatch.setattr(f"driftkit.{name}", 5)
+    table = {
+        "navigate": {"start": "/claims", "next": {"css": "a.next"}},
+        "contract": {"columns": {"no": {"unique": True}}},
+    }
+    repo.source(tables={"claims": CLAIMS | table})
     portal.routes["/claims"] = claims_page(tail='<a class="next" href="/two">Next</a>')
     portal.routes["/two"] = claims_page(claims(range(10, 20)))
     assert repo.build()["claims"].rows == 20
+    assert repo.query(MONEY) == money(claims(range(20)))
 
 
 def test_differing_rows_under_one_key_cannot_be_promoted_and_land_under_a_wider_key(repo, portal):
@@ -130,7 +144,7 @@ def test_a_held_run_answers_to_the_key_that_its_table_has_when_it_is_promoted(re
 
 def test_two_layouts_mix_in_one_large_run_read_by_workers(repo, portal, monkeypatch):
     monkeypatch.setattr("driftkit.pipeline.pool.WORTH_WORKERS_BYTES", 0)
-    monkeypatch.setattr("driftkit.pipeline.pile.PACK_ROWS", 700)
+    monkeypatch.setattr("driftkit.spill.SPILL_BYTES", 10_000)
     repo.source(tables={"claims": CLAIMS | {"navigate": {"start": "/p/{0..199}"}}}, heal={"approve": "proven"})
     for order in (lambda n: ("no", "who", "billed", "paid"), lambda n: SWAPPED if n % 3 else tuple(CLAIMS["fields"])):
         for n in range(200):
