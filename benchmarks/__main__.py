@@ -1,10 +1,12 @@
 """`python -m benchmarks`: each speed goal, measured beside its baseline in the same run."""
 
 import argparse
+import compileall
 import sys
 import tempfile
 from pathlib import Path
 
+import driftkit
 from benchmarks import browser, commands, races, review_pages, scaling, warehouse, workers
 from benchmarks.rig import Setting
 
@@ -28,6 +30,8 @@ def main() -> None:
     options, met = parser.parse_args(), True
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {', '.join(unknown)}")
+    # pip compiled the peers and the libraries. A checkout under PYTHONDONTWRITEBYTECODE would compile at every start.
+    compileall.compile_dir(driftkit.__path__[0], quiet=1)
     print("| Work | Measured | Goal | Met |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         setting = Setting(Path(folder), options.scale, options.peers, options.cases)
