@@ -71,7 +71,13 @@ def write_selector(
 
 
 def priced_selector(
-    examples: Sequence[Example], attribute: str | None, many: bool, label: str | None, hint: str, under: float = inf
+    examples: Sequence[Example],
+    attribute: str | None,
+    many: bool,
+    label: str | None,
+    hint: str,
+    under: float = inf,
+    most: int = MOST_DRAFTS,
 ) -> tuple[float, Selector] | None:
     """`write_selector` with the price, for choosing among elements that show the same text."""
     shown = [example for example in examples if example.nodes]
@@ -84,7 +90,7 @@ def priced_selector(
 
     writer = _Writer(shown, many, label, f"{label or ''} {hint}")
     best: tuple[float, Selector] | None = None
-    for price, selector in writer.drafts():
+    for price, selector in writer.drafts(most):
         if price >= (best[0] if best else under):
             break
         surcharge = _fit(selector, examples, many, attribute)
@@ -140,7 +146,7 @@ class _Writer:
         self.first = self.lines[: len(examples[0].nodes)]
         self.height = min(map(len, self.lines))
 
-    def drafts(self) -> Iterator[tuple[float, Selector]]:
+    def drafts(self, most: int) -> Iterator[tuple[float, Selector]]:
         """Cheapest first, and made only as they are needed."""
         own = self._steps([line[0] for line in self.lines])
         tried = {css for price, css in own if price <= OBVIOUS}
@@ -148,7 +154,7 @@ class _Writer:
         prices: dict[str, float] = {}
         for price, css in (*own, *self._anchored(own), *self._labelled(own)):
             prices[css] = min(price + PER_CHARACTER * len(css), prices.get(css, inf))
-        cheapest = sorted((price, css) for css, price in prices.items())[:MOST_DRAFTS]
+        cheapest = sorted((price, css) for css, price in prices.items())[:most]
         yield from merge(
             ((price, Selector("css", css)) for price, css in cheapest if css not in tried),
             ((price, Selector("xpath", path)) for price, path in self._exactly_labelled()),

@@ -25,7 +25,7 @@ AGAINST = (
     "differs", "other ", "behind the best", "opposite", "unrelated", "neighbour's", "another", "lost", "gained",
     "elsewhere", "inside the value", "no longer", "is a label", "colon", "surround", "far from", "one of many",
     "not the first", "part of a", "changed", "moved", "empty", "no words", "never", "outside", "longer", "shorter",
-    "fewer", "more items", "for several", "gaps", "mixed kinds", "several kinds", "uneven", "repeat", "items: hold",
+    "fewer", "more items", "for several", "gaps", "mixed kinds", "uneven", "repeat", "items: hold",
     "own text", "qualified", "in links",
 )  # fmt: skip
 EITHER = ("bias", "first: ", "several runs", "typed", "one item", "label: new", "label: unrelated, ", "shown again")

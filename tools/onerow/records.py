@@ -161,6 +161,13 @@ KINDS = {
             _one_of("Express|Economy|Next day"),
         ),
         _column("stops", "the depots on the way", "string*", "Stops|Depots|Route|Étapes", _list(_words(1, 2))),
+        _column(
+            "handling",
+            "how it must be handled",
+            "string*",
+            "Handling|Care|Special instructions|Hinweise",
+            _list(_one_of("Fragile|Keep dry|This way up|Do not stack|Keep cool|Two to lift|Sign on delivery")),
+        ),
     ),
     "permit": (
         _column("permit_id", "the permit's number", "string", "Permit #|Record ID|File|Aktenzeichen", _code("B26-", 5)),

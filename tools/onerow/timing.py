@@ -1,5 +1,6 @@
 """Time healing beside Scrapling's adaptive mode, on the same pages and fields, in CPU seconds."""
 
+import gc
 import logging
 import time
 from collections.abc import Sequence
@@ -23,12 +24,16 @@ def compare(trials: Sequence[Trial]) -> None:
         saved = [_StorageTools.element_to_dict(found[0]._root) for css in broken if (found := old.css(css))]
         if not saved:
             continue
+        gc.collect()
+        gc.freeze()  # Each tool pays for collecting its own garbage, and neither for walking the loaded cases.
         start = time.process_time()
         settle(trial.documents(), trial.table, trial.asked, KnownRows(trial.past), {})
+        gc.collect()
         middle = time.process_time()
         for page in map(Selector, trial.side.pages):
             for element in saved:
                 page.relocate(element)
+        gc.collect()
         ours.append((middle - start) / len(trial.side.pages))
         theirs.append((time.process_time() - middle) / len(trial.side.pages))
     ours, theirs = ours[1:], theirs[1:]

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 
-from driftkit.heal.onerow.bounds import NAMES_A_FIELD
 from driftkit.heal.onerow.candidates import Candidate
 from driftkit.heal.onerow.choose import same_value
 from driftkit.heal.onerow.clues import Clues
-from driftkit.heal.onerow.features import Features
+from driftkit.heal.onerow.features import NAMES_A_FIELD, Features
 from driftkit.heal.onerow.surroundings import Surroundings
 from driftkit.heal.words import coverage, stems, tokens, word_weight
 
@@ -16,6 +15,8 @@ MOST = 0.5  # of the witnesses, or of the labels around
 def ambiguity(clues: Clues, winner: Candidate, features: Mapping[Candidate, Features]) -> str | None:
     """Why the winner's label may stand over something else than the field, in words."""
     own, label = features[winner], Surroundings(clues.sample, winner.lead).label
+    if own.get("label: over fewer cells") and own.get("known: equal") != 1 and own["name: on it"] < NAMES_A_FIELD:
+        return f"its row has fewer cells than the header, so “{label}” may be another cell's"
     if not label or not clues.label or max(own.get("known: near", 0), own.get("remembered: near", 0)) > MOST:
         return None
     if own.get("label: new") and own.get("label: new, as most are", 1) < MOST and _narrows(clues, label):

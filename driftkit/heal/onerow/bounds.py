@@ -5,10 +5,9 @@ from itertools import pairwise
 
 from driftkit.heal.onerow.candidates import Candidate, Spot
 from driftkit.heal.onerow.clues import Clues
-from driftkit.heal.onerow.features import label_match
+from driftkit.heal.onerow.features import NAMES_A_FIELD, label_match
 from driftkit.heal.onerow.outline import Box
 
-NAMES_A_FIELD = 0.7  # words that fit a field this well are its label
 LOSSES = 2  # one field that left a block may have moved; two that left look-alikes behind show whose block it is
 
 Blocks = frozenset[Box]

@@ -139,7 +139,9 @@ def _bonds(
     if not doubted.intersection(names) or past.num_rows < RELATION_ROWS:
         return
     for relation, support in find_relations(past, names, RELATION_ROWS).items():
-        if doubted.intersection(relation.columns):
+        # A weight that happens to exceed every price says nothing of either.
+        is_chance = relation.kind == "at_most" and len({clues[name].field.type for name in relation.columns}) > 1
+        if doubted.intersection(relation.columns) and not is_chance:
             columns = [
                 {key: _numbers(clues[name], answer) for key, answer in keyed[name].items()} for name in relation.columns
             ]

@@ -2,18 +2,19 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
-from statistics import median, pstdev
+from statistics import median
 from typing import Any
 
 from driftkit.extract import Format, is_null_word, readings
 from driftkit.heal.onerow.candidates import Candidate, Sample
 from driftkit.heal.onerow.drift import label_digest
-from driftkit.heal.onerow.look import PROFILED, Look
+from driftkit.heal.onerow.look import PROFILED, Look, deviation
 from driftkit.heal.onerow.model import Trace
 from driftkit.heal.onerow.outline import HEADINGS, words_of
 from driftkit.heal.onerow.references import PageData, Reference
@@ -24,6 +25,7 @@ from driftkit.spec import Field, Selector
 
 SHARED = 0.25  # what is left of a word that other fields' descriptions have too
 A_SEASON = 90  # days: new records are later than old ones, so dates may always be this far off
+OTHER_SIZE = 1.4  # a logarithm: four times as long as the field's values, or a quarter
 LONGEST_TYPED = 80  # characters in a date or an amount, however it is spelt out
 
 _DIGIT = re.compile(r"\d")
@@ -111,16 +113,44 @@ class Clues:
     def remembered(self) -> list[list[Reference]]:
         """For each page, what stands at the paths that held the field's value before."""
         paths = self.trace.data_paths if self.trace else ()
-        return [data.at(paths, self.field.many) if paths else [] for data in self.data]
+        found = [data.at(paths, self.field.many) if paths else [] for data in self.data]
+        return [list(filter(self._is_plausible, page)) or page for page in found]
 
     @cached_property
     def stated(self) -> list[list[Reference]]:
         """For each page, what stands at the paths that the field's name or description points to."""
-        return [data.described(self.name, self.description, self.field.many) for data in self.data]
+        own = (word for word in tokens(self.description) if self.shared_stems.isdisjoint(stems(word)))
+        telling = " ".join((self.name, *own))
+        found = (data.described(self.name, self.description, telling, self.field.many) for data in self.data)
+        return [list(filter(self._is_plausible, page)) for page in found]
+
+    @cached_property
+    def unchanged(self) -> list[list[Reference]]:
+        """For each page, what stands at the paths that still state a known value, and so are true to the field."""
+        pages = [[*remembered, *stated] for remembered, stated in zip(self.remembered, self.stated, strict=True)]
+        kept = [
+            [(old, new) for old in known for new in page if old.restates(new)]
+            for known, page in zip(self.known, pages, strict=True)
+        ]
+        faithful = {new.source for pairs in kept for _, new in pairs}
+        return [
+            [*(old for old, _ in pairs), *(new for new in page if new.source in faithful)]
+            for pairs, page in zip(kept, pages, strict=True)
+        ]
+
+    def _is_plausible(self, reference: Reference) -> bool:
+        """Whether a path's value is of a length that the field's could be. A path may hold other things as well."""
+        if self.look is None or not self.is_text or (self.is_short and self.look.digits and not reference.is_wordy):
+            return True  # numbers are stated bare, and shown with units
+        return abs(math.log(2 + sum(map(len, reference.texts))) - self.look.size) < OTHER_SIZE
 
     @cached_property
     def values(self) -> list[Any]:
         return [value for value in self.past if value not in (None, [], "")]
+
+    @cached_property
+    def past_items(self) -> Counter[Any]:
+        return Counter(items_of(self.values))
 
     @cached_property
     def past_texts(self) -> list[list[str]]:
@@ -160,7 +190,7 @@ class Clues:
         if not old or not new:
             return 0.0
         is_time = isinstance(self.values[0], date)
-        spread = pstdev(old) + (A_SEASON if is_time else 0.3) * (1 + 2 / len(old))
+        spread = deviation(old) + (A_SEASON if is_time else 0.3) * (1 + 2 / len(old))
         return min(abs(median(new) - median(old)) / spread, 4) / 4
 
     @cached_property
@@ -175,6 +205,8 @@ class Clues:
 
     def _convert(self, candidate: Candidate) -> list[Any] | None:
         items = [spot.items(self.field) if spot else [] for spot in candidate.spots]
+        if self.field.nullable and not self.field.many:
+            items = self._without_placeholder(items)
         flat = [item for page in items for item in page]
         if not all(map(self._may_fit, flat)):
             return None
@@ -186,6 +218,12 @@ class Clues:
         if not options:
             return None
         return max((self._by_page(option, items) for option in options), key=self.agreements)
+
+    def _without_placeholder(self, items: list[list[str]]) -> list[list[str]]:
+        """Among dates or amounts, one unvarying wording ("not yet") stands for none. It is for the run to report it."""
+        odd = {item for page in items for item in page if not self._may_fit(item)}
+        rest = [[item for item in page if item not in odd] for page in items]
+        return rest if len(odd) == 1 and any(rest) else items
 
     def _may_fit(self, item: str) -> bool:
         """Rules out most text before the readers try every format and language on it."""
@@ -212,6 +250,11 @@ class Clues:
             for row, value in zip(self.witnesses, values, strict=True)
             if row and self.name in row
         )
+
+
+def items_of(values: Sequence[Any]) -> list[Any]:
+    """The values themselves, or the items of all the lists."""
+    return [item for value in values for item in (value if isinstance(value, list) else [value])]
 
 
 def _fits(pattern: str, value: Any) -> bool:

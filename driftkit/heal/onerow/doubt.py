@@ -7,7 +7,7 @@ from typing import Literal
 from driftkit.heal.onerow.candidates import Candidate, Spot
 from driftkit.heal.onerow.clues import Clues
 from driftkit.heal.onerow.drift import drift_of, is_positional, label_change, label_digest, mark_of
-from driftkit.heal.onerow.features import Features, known_likeness, label_match, likeness
+from driftkit.heal.onerow.features import NAMES_A_FIELD, Features, known_likeness, label_match, likeness
 from driftkit.heal.onerow.inquiry import Inquiry
 from driftkit.heal.onerow.model import Trace
 from driftkit.heal.onerow.references import HELD_THE_VALUE, SAME_NUMBERS
@@ -143,6 +143,18 @@ def is_vouched_for(clues: Clues, candidate: Candidate) -> bool:
     return bool(alike) and min(alike) == 1 and sum(len(word) for words in shown for word in words) >= TELLING_CHARACTERS
 
 
+def is_dispelled(inquiry: Inquiry, name: str, doubt: Doubt) -> bool:
+    """Whether only the markup changed, and all that is known of the values confirms the match. It needs no rivals."""
+    if doubt.kind != "markup":
+        return False
+    clues, incumbent = inquiry.clues[name], inquiry.incumbents[name]
+    stated = likeness(clues.remembered, incumbent)
+    if any(clues.known):
+        return is_vouched_for(clues, incumbent) and min(stated, default=1) >= SAME_NUMBERS
+    is_telling = sum(map(len, incumbent.lead.words)) >= TELLING_CHARACTERS
+    return is_telling and len(stated) == len(incumbent.spots) and min(stated) == 1
+
+
 def is_contradicted(clues: Clues, candidate: Candidate) -> bool:
     """Whether most of several witnesses, or the structured data of several pages, show another value."""
     known, stated = known_likeness(clues, candidate), likeness(clues.remembered, candidate)
@@ -157,6 +169,15 @@ def is_misshapen(features: Features) -> bool:
     """Whether text is so unlike the field's that no name or place makes up for it: a unit or caption left behind."""
     is_remnant = features.get("shorter", 0) > FAR_SHORTER and features.get("one item for several", 1) == 1
     return is_remnant or (features.get("digits lost") == 1 and features.get("shorter", 0) > 0.3)
+
+
+def is_unit_alone(features: Features) -> bool:
+    """Whether it has the words of the field's values without their figures, as "mins" does."""
+    return features.get("digits lost") == 1 and features.get("familiar words") == 1
+
+
+def takes_in_label(features: Features) -> bool:
+    return bool(features.get("label: inside the value")) and features.get("label: fits", 0) >= NAMES_A_FIELD
 
 
 def _takes_in_more(wide: Candidate, narrow: Candidate) -> bool:

@@ -15,8 +15,9 @@ from driftkit.heal.onerow.features import Features, weigh_all
 from driftkit.heal.onerow.model import Asked
 from driftkit.heal.onerow.references import PageData
 from driftkit.heal.onerow.search import PAGES_SEARCHED, Search
+from driftkit.heal.onerow.surroundings import Surroundings
 from driftkit.heal.past import Past
-from driftkit.heal.words import stems
+from driftkit.heal.words import label_key, stems
 from driftkit.spec import Selector, Table
 
 PAST_ROWS = 200
@@ -101,6 +102,19 @@ class Inquiry:
             incumbent = [self.incumbents[name]] if name in self.incumbents else []
             shortlists[name] = list(dict.fromkeys(incumbent + found))
         return weigh_all(shortlists, self.clues, self.incumbents)
+
+    def is_unreadable(self, name: str) -> bool:
+        """Whether the field's old label stands over figures that aren't of its type or pattern."""
+        clues = self.clues[name]
+        if not clues.label or clues.field.many:
+            return False
+        shown = (candidate for search in self._searches for candidate in search.shortlist(clues))
+        return any(
+            label_key(Surroundings(self.sample, candidate.lead).label or "") == label_key(clues.label)
+            and any(map(str.isdigit, candidate.lead.words))
+            and clues.read(candidate) is None
+            for candidate in shown
+        )
 
     @cached_property
     def _searches(self) -> list[Search]:

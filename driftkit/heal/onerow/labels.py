@@ -16,14 +16,19 @@ def record_label(node: Node) -> str | None:
         return label_of(node)
     cells = cells_of(row)
     place = next((place for place, other in enumerate(cells) if other.mem_id == cell.mem_id), 0)
-    if len(cells) == 2 and (over := stems(header_of(cells[1]) or "")) and _OVER_ANY_VALUE.issuperset(over):
+    label = label_of(node)
+    if len(cells) == 2 and label and (not place or _says_nothing(label)) and _says_nothing(header_of(cells[1])):
         return (caption(cells[0])[:LONGEST_LABEL] or None) if place else None
     if all(other.tag == "th" for other in cells):
         return None
     above = _cells_above(row)
     if len(above) == len(cells) > 1 and all(other.tag == "th" for other in above) and cells[0].tag != "th":
         return caption(above[place])[:LONGEST_LABEL] or None
-    return label_of(node)
+    return label
+
+
+def _says_nothing(header: str | None) -> bool:
+    return bool(over := stems(header or "")) and _OVER_ANY_VALUE.issuperset(over)
 
 
 def _cells_above(row: Node) -> list[Node]:

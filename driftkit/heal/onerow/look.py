@@ -37,3 +37,8 @@ class Look:
             capitals=fmean([word[0].isupper() for word in words]) if words else 0.0,
             sentences=fmean([item.rstrip("\"'”’»)")[-1:] in (".", "!", "?", "。") for item in items]),
         )
+
+
+def deviation(values: Sequence[float]) -> float:
+    """The standard deviation. `statistics.pstdev` works in exact fractions, at twenty times the cost."""
+    return math.dist(values, [fmean(values)] * len(values)) / math.sqrt(len(values))

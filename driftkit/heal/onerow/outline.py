@@ -65,6 +65,11 @@ def words_of(value: str) -> list[str]:
 class Box:
     """A visible element. It covers `Outline.runs[first:last]` and `Outline.words[start:end]`."""
 
+    __slots__ = (
+        "children", "classes", "end", "first", "heading", "in_link", "index", "last", "names", "node", "own_runs",
+        "parent", "rank", "start", "surround", "tag", "top",
+    )  # fmt: skip
+
     def __init__(self, node: Node, tag: str, parent: "Box | None", first: int, start: int) -> None:
         self.node, self.tag, self.parent = node, tag, parent
         self.first = self.last = first
@@ -280,6 +285,10 @@ class Outline:
         for box, kind in zip(self.boxes, self.kinds, strict=True):
             found[kind].append(box)
         return found
+
+    @cached_property
+    def name_counts(self) -> Counter[str]:
+        return Counter(name for box in self.boxes for name in box.names)
 
     @cached_property
     def run_counts(self) -> Counter[str]:

@@ -1,4 +1,4 @@
-"""Exact agreement on several pages: too strong, and too rare in the training cases, to leave to the weights."""
+"""Exact agreement on several pages or of two sources: too strong, and too rare in training, to leave to weights."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,6 +9,7 @@ from driftkit.heal.onerow.references import Reference
 
 PROOF_VALUES = 3  # different values, all in agreement; two could be a pair of statuses
 CLAIMED = 0.5  # a label that fits another field this much better is that field's
+DEPARTS = 0.4  # one word in twenty-five
 PROOF = 8.0  # log-odds given to a proven candidate, and taken from the others
 
 
@@ -16,6 +17,8 @@ def with_proof(
     scores: Mapping[Candidate, float], features: Mapping[Candidate, Features], clues: Clues
 ) -> dict[Candidate, float]:
     """The page's structured data is asked before the witnesses, since it shows today's values and they yesterday's."""
+    scores = {one: value for one, value in scores.items() if not _is_paraphrase(features[one])}
+    features = {one: features[one] for one in scores}
     labelled = [found for found in features.values() if found.get("label: the old") and not found.get("no words")]
     swapped = any(found.get("value: another field's") for found in labelled)
 
@@ -35,8 +38,14 @@ def with_proof(
         and _proves(clues.known, known_likeness(clues, one), one)
     }
     if not proven:
-        return dict(scores)
+        return scores
     return {candidate: value + (PROOF if candidate in proven else -PROOF) for candidate, value in scores.items()}
+
+
+def _is_paraphrase(found: Features) -> bool:
+    """Whether it departs from a value that landed before and that the page's structured data still states."""
+    departure = max(found.get("unchanged: other words", 0), found.get("unchanged: words lost", 0))
+    return departure >= DEPARTS and not any(map(found.get, ("label: the old", "old selector", "old position")))
 
 
 def _proves(references: Sequence[Sequence[Reference]], alike: Sequence[float], candidate: Candidate) -> bool:

@@ -6,17 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, lru_cache
+from heapq import nlargest
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from driftkit.document import Document, structured
 from driftkit.heal.onerow.candidates import Spot
 from driftkit.heal.onerow.outline import words_of
-from driftkit.heal.words import description_similarity, label_similarity
+from driftkit.heal.words import coverage, description_similarity, label_similarity
 
 LABEL_WORDS = 3  # "Serves 4 people" and "4" are one value, with and without its label
 NEARLY = 0.9  # the likeness of two such texts
 SAME_NUMBERS = 0.8  # the likeness of "15 minutes" and "15 mins"
 HELD_THE_VALUE = 0.75  # a path is remembered from this likeness up; "Title | Site" usually reaches it
+RESTATED = 0.95  # the share of words that two statements of one value have in common
+MOMENT_WORDS = 14  # in a date and time, however it is spelt out
 MOST_PATHS = 8
 MOST_VALUES = 6  # a path with more than this holds other records' values too, such as those of comments
 DESCRIBED = 0.5  # from here up, a path's keys are taken to name the field
@@ -69,6 +72,31 @@ class Reference:
 
     def likeness(self, spot: Spot) -> float:
         """1 for the same words, 0 for none in common."""
+        if spot not in self._likenesses:
+            self._likenesses[spot] = self._likeness(spot)
+        return self._likenesses[spot]
+
+    @cached_property
+    def _likenesses(self) -> dict[Spot, float]:
+        return {}
+
+    @property
+    def is_wordy(self) -> bool:
+        """Whether it is long enough to have a paraphrase."""
+        return len(self.words) > LABEL_WORDS and self.minutes is None and not self.moment
+
+    def restates(self, other: "Reference") -> bool:
+        return 2 * _shared(self.bag, other.bag) >= RESTATED * (len(self.words) + len(other.words))
+
+    def departures(self, spot: Spot) -> tuple[float, float]:
+        """The words that the spot lacks, and those that it has besides, as shares of this value's length."""
+        likeness = self.likeness(spot)
+        if likeness in (0, 1):
+            return 1 - likeness, 1 - likeness
+        shared = _shared(spot.bag, self.bag)
+        return 1 - shared / len(self.words), (len(spot.words) - shared) / len(self.words)
+
+    def _likeness(self, spot: Spot) -> float:
         shown = spot.words
         if not shown or not self.words:
             return 0.0
@@ -86,8 +114,7 @@ class Reference:
         short, long = sorted((len(shown), len(self.words)))
         if long > 8 * short + LABEL_WORDS:
             return 0.0
-        small, large = sorted((spot.bag, self.bag), key=len)
-        shared = sum(min(count, large[word]) for word, count in small.items() if word in large)
+        shared = _shared(spot.bag, self.bag)
         overlap = min(2 * shared / (short + long), 0.99)
         if shared and long <= 12:
             numbers = _numbers(shown)
@@ -103,7 +130,7 @@ class Reference:
     def _moment_likeness(self, shown: tuple[str, ...]) -> float:
         numbers = _numbers(shown)
         year, _, day, *clock = self.moment
-        if len(shown) > 14 or day not in numbers or not (year in numbers or year % 100 in numbers):
+        if len(shown) > MOMENT_WORDS or day not in numbers or not (year in numbers or year % 100 in numbers):
             return 0.0
         return 1.0 if clock and clock[1] in numbers else NEARLY if not clock or len(numbers) <= 3 else SAME_NUMBERS
 
@@ -114,7 +141,7 @@ class PageData:
     def __init__(self, document: Document) -> None:
         self.values: dict[str, list[str]] = defaultdict(list)
         for path, value in structured(document) if document.kind == "html" else ():
-            self.values[path].append(value)
+            self.values[_flat(path)].append(value)
         address = urlsplit(document.url)
         if last := unquote(address.path.rstrip("/").rpartition("/")[2]):
             self.values["url:path"].append(last.removesuffix(".html"))
@@ -123,17 +150,19 @@ class PageData:
 
     def at(self, paths: Sequence[str], many: bool) -> list[Reference]:
         """What stands at these paths now, or at their like in another vocabulary or under another type."""
-        found = [path for path in paths if path in self.values]
+        found = [path for path in dict.fromkeys(map(_flat, paths)) if path in self.values]
         meanings = {_meaning(path) for path in paths} - {_meaning(path) for path in found}
         found += [path for path in self._stated if _meaning(path) in meanings]
-        return [reference for path in found for reference in self._references(path, many)]
+        # A path with several values, such as a breadcrumb trail's, doesn't say which of them is the field.
+        single = [path for path in found if not many and len(set(self.values[path])) == 1]
+        return [reference for path in single or found for reference in self._references(path, many)]
 
-    def described(self, name: str, description: str, many: bool) -> list[Reference]:
-        """What stands at the paths whose keys best say what the field is."""
+    def described(self, name: str, description: str, telling: str, many: bool) -> list[Reference]:
+        """What stands at the paths whose keys best say what the field is, in one of its `telling` words at least."""
         scores = {
             path: max(label_similarity(name, meaning), description_similarity(description, meaning))
             for path in self._stated
-            if (meaning := _meaning(path))
+            if (meaning := _meaning(path)) and coverage(meaning, telling)
         }
         least = max(DESCRIBED, max(scores.values(), default=0) - 0.2)
         best = sorted((path for path, score in scores.items() if score >= least), key=lambda path: -scores[path])
@@ -142,13 +171,15 @@ class PageData:
     def holding(self, spot: Spot, many: bool, hint: str) -> list[str]:
         """The paths that hold what the spot shows, best first. A short value may be there by chance."""
         size = sum(map(len, spot.words))
-        found = []
+        found, sign = [], _sign_of(spot.words)
         for path, values in self.values.items():
             if not many and len(values) > 4 * MOST_VALUES:
                 continue
             length = sum(map(len, values if many else values[:1]))
             if length > 4 * size + 40 or (len(values) == 1 and 3 * length < size - 30):
                 continue
+            if path.startswith("json:") and not sign.search(" ".join(values).casefold()):
+                continue  # an application's state has thousands of paths
             likeness = max((reference.likeness(spot) for reference in self._references(path, many)), default=0)
             if likeness >= HELD_THE_VALUE:
                 told = description_similarity(hint, _meaning(path))
@@ -191,6 +222,23 @@ def _meaning(path: str) -> str:
         return "author" if keys[0] == "Person" else "" if keys[0] in ("Organization", "WebSite") else "title"
     keys = keys[1:] if keys and keys[0][:1].isupper() else keys
     return " ".join(keys[:-1] if keys[1:] and keys[-1] == "name" else keys)
+
+
+def _sign_of(words: Sequence[str]) -> re.Pattern[str]:
+    """What any statement of these words has: one of the longest or, for what may be a date or an amount, a digit."""
+    if len(words) <= MOMENT_WORDS and any(map(str.isdigit, words)):
+        return re.compile(r"\d")
+    return re.compile("|".join(map(re.escape, nlargest(3, dict.fromkeys(words), key=len))))
+
+
+def _shared(a: Counter[str], b: Counter[str]) -> int:
+    common = a.keys() & b.keys()
+    return sum(map(min, map(a.__getitem__, common), map(b.__getitem__, common)))
+
+
+def _flat(path: str) -> str:
+    """A list's items are one list, whether or not some of them stand in sections."""
+    return path.replace(".itemListElement.", ".") if path.count(".") > 2 else path
 
 
 def _numbers(words: Sequence[str]) -> list[int]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from driftkit.heal.onerow.candidates import OWN_TEXT, Candidate, Group, Sample
 from driftkit.heal.onerow.clues import Clues
 from driftkit.heal.onerow.outline import Box, Outline
-from driftkit.heal.onerow.references import Reference
+from driftkit.heal.onerow.references import RESTATED, Reference
 from driftkit.heal.onerow.surroundings import OUTER_LEVELS
 from driftkit.heal.words import signature
 
@@ -18,6 +19,8 @@ PAGES_SEARCHED = 2  # a candidate is followed to every page, so more only helps 
 PER_REFERENCE = 6
 PER_MEASURE = 8
 OVERALL = 24
+LABELLED = 24
+RIVALS = 3  # in place of the last three, once a long expected value has been found whole
 MOST_REFERENCES = 8
 MOST_ATTRIBUTES = 30
 INHERITED = 0.75  # what is left of an ancestor's name one level down
@@ -74,18 +77,30 @@ class Search:
         if clues.field.type in ("integer", "decimal", "float", "date", "timestamp"):
             fit -= 2.0 * ((pool.sum(self._digits) == 0) & (pool.words > 0)) + 2.0 * (pool.words > 10)
         tags = set(clues.trace.tags if clues.trace else ("h1", "h2")) - {"div", "span"}
-        tagged = np.array([not tags.isdisjoint(chain) for chain in pool.tags])
-        chosen = _top(names + labels + fit + 0.3 * tagged, OVERALL)
+        tagged = pool.has_tag(tags)
+        chosen, is_found = self._like_references(clues, pool, names + labels + fit)
+        chosen += _top(names + labels + fit + 0.3 * tagged, RIVALS if is_found else OVERALL)
         for measure in (3 * names + fit, 3 * labels + fit, fit + 0.6 * tagged):
-            chosen += _top(measure, PER_MEASURE)
-        if clues.label and not clues.field.many:  # a reworded label says nothing, so any labelled value may be it
-            chosen += [index for index in _top(fit, 4 * OVERALL) if outline.label(pool.firsts[index])][:OVERALL]
+            chosen += _top(measure, RIVALS if is_found else PER_MEASURE)
+        if clues.label and not clues.field.many and not is_found:
+            # A reworded label says nothing, so any labelled value may be it.
+            labelled = (at for at in _top(fit, 4 * LABELLED) if self.sample.label(outline, pool.firsts[at]))
+            chosen += islice(labelled, LABELLED)
+        return list(dict.fromkeys(chosen))
+
+    def _like_references(self, clues: Clues, pool: "_Pool", promise: Scores) -> tuple[list[int], bool]:
+        """What is most like the expected values, and whether any shows all of one that chance couldn't."""
+        chosen, is_found = [], False
         for references in (clues.known, clues.remembered, clues.stated):
+            if is_found and references is clues.stated:
+                break
             for reference in list({found.words: found for found in references[self.page]}.values())[:MOST_REFERENCES]:
                 overlap = self._overlap(reference, pool)
-                ranked = _top(overlap + 0.1 * (names + labels + fit), PER_REFERENCE)
+                ranked = _top(overlap + 0.1 * promise, PER_REFERENCE)
                 chosen += [index for index in ranked if overlap[index] > 0.25]
-        return list(dict.fromkeys(chosen))
+                is_telling = clues.is_text and references is not clues.stated and reference.is_wordy
+                is_found |= is_telling and bool(overlap[ranked].max() >= RESTATED)
+        return chosen, is_found
 
     def _overlap(self, reference: Reference, pool: "_Pool") -> Scores:
         ids, vocabulary = self._word_ids
@@ -177,9 +192,10 @@ class _Pool:
         self._bounds = np.cumsum(counts) - counts
         self._starts = np.array([box.start for group in groups for box in group])
         self._ends = np.array([box.end for group in groups for box in group])
-        chains = [box.chain() for box in self.firsts]
-        self.inner = np.array([chain[-1].index for chain in chains])
-        self.tags = [[box.tag for box in chain] for chain in chains]
+        self._tops = np.array([box.top.index for box in self.firsts])
+        self._boxes = outline.boxes
+        innermost = {box.top: box.index for box in outline.boxes}
+        self.inner = np.array([innermost[box.top] for box in self.firsts])
         self.runs = np.array([box.first for box in self.firsts])
         self.leads = np.array([outline.lead_run(box) for box in self.firsts])
         self.headings = np.array([box.heading.first if box.heading else -1 for box in self.firsts])
@@ -188,6 +204,10 @@ class _Pool:
         self.counts = np.log(counts)
         self.words = self.sum(np.arange(len(outline.words) + 1.0))
         self.sizes = np.log(1 + self.sum(_running([len(word) + 1 for word in outline.words])))
+
+    def has_tag(self, tags: set[str]) -> NDArray[np.bool_]:
+        """For each group, whether one of these tags wraps its first member's text."""
+        return np.isin(self._tops, [box.top.index for box in self._boxes if box.tag in tags])
 
     def sum(self, running: Scores) -> Scores:
         """For each group, the total of a measure of its words, given the measure's running total over the page."""
@@ -199,7 +219,8 @@ def _running(values: Sequence[float] | NDArray[np.bool_]) -> Scores:
 
 
 def _top(scores: Scores, count: int) -> list[int]:
-    return [int(index) for index in np.argsort(-scores, kind="stable")[:count]]
+    best: list[int] = np.argsort(-scores, kind="stable")[:count].tolist()
+    return best
 
 
 def _named(clues: Clues, names: tuple[str, ...]) -> float:

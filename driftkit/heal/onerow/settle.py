@@ -18,9 +18,12 @@ from driftkit.heal.onerow.doubt import (
     doubt_of,
     fitting_trace,
     is_contradicted,
+    is_dispelled,
     is_misshapen,
     is_overturned,
+    is_unit_alone,
     is_vouched_for,
+    takes_in_label,
 )
 from driftkit.heal.onerow.drift import guise_of, is_folded, is_positional
 from driftkit.heal.onerow.explain import rung_of, signals
@@ -80,7 +83,8 @@ class _Hearing:
 
     def __init__(self, inquiry: Inquiry, weights: Weights, foreign: Blocks = frozenset()) -> None:
         self.inquiry, self.weights = inquiry, weights
-        self.doubts = {name: doubt for name in inquiry.asked if (doubt := doubt_of(inquiry, name))}
+        doubts = ((name, doubt_of(inquiry, name)) for name in inquiry.asked)
+        self.doubts = {name: doubt for name, doubt in doubts if doubt and not is_dispelled(inquiry, name, doubt)}
         for name, found in inquiry.incumbents.items() if foreign else ():
             is_graver = name in self.doubts and self.doubts[name].kind not in ("values", "markup")
             if not is_graver and not inquiry.asked[name].pinned and reaches_into(found, foreign):
@@ -143,16 +147,19 @@ class _Hearing:
         """An answer's candidates, without those that read clearly worse, as one that takes in the label does."""
         first, scores = answer.candidates[0], self.scores[name]
         same = [one for one in scores if one in answer.candidates or one is self.inquiry.incumbents.get(name)]
-        return [
+        best = [
             one
             for one in sorted(same, key=lambda one: -scores[one])
             if _words(one) == _words(first)
             or (one in answer.candidates and scores[one] > scores[first] - CLEARLY_WORSE)
         ]
+        return [one for one in best if not takes_in_label(self.features[name][one])] or best
 
     def _may_win(self, name: str, candidate: Candidate) -> bool:
         """The rules that outrank the scorer."""
         features = self.features[name][candidate]
+        if is_unit_alone(features):
+            return False
         if is_misshapen(features) and not features.get("label: the old") and not features.get("known: near"):
             return False
         if (
@@ -200,6 +207,8 @@ class _Hearing:
     def _is_absent(self, name: str, decision: Decision, answer: Answer | None) -> bool:
         """Whether an optional field that reads nothing has nothing to read."""
         clues = self.inquiry.clues[name]
+        if answer is None and self.inquiry.is_unreadable(name):
+            return False
         redesigned = any(doubt.kind in ("broken", "label") for doubt in self.doubts.values())
         if clues.trace is None and not redesigned:
             return answer is None or decision.confidence < NEVER_SEEN_FROM

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from statistics import median
 
+from driftkit.document import cells_of
 from driftkit.document.visible import BLOCKS
 from driftkit.heal.model import digest
 from driftkit.heal.onerow.candidates import OWN_TEXT, Candidate, Sample, Spot
@@ -126,6 +127,24 @@ class Surroundings:
         if parent is None or not parent.own_runs or self.box.top.tag in BLOCKS:
             return False
         return (parent.end - parent.start) - (self.box.end - self.box.start) > LONGEST_LABEL
+
+    @property
+    def is_in_short_row(self) -> bool:
+        """Whether its row has fewer cells than the header above, so that a column's header may be another cell's."""
+        row = next((at for at in reversed(self.lineage) if at.tag == "tr"), None)
+        head = self.outline.run_boxes[row.first - 1] if row and row.first else None
+        above = next((at for at in head.ancestors() if at.tag == "tr"), None) if head else None
+        if row is None or above is None or any(cell.tag != "th" for cell in above.children):
+            return False
+        return 2 < len(cells_of(row.node)) < len(cells_of(above.node))
+
+    @cached_property
+    def opens_a_list(self) -> bool:
+        """Whether it is only the first words of a list's first item. A label before it is then the whole list's."""
+        if self.spot.attribute or len(self.spot.boxes) > 1:
+            return False
+        starting = [at for at in self.lineage if at.first == self.box.first and at.end > self.box.end]
+        return any(at.tag == "li" and at.rank == 0 and whole.last > at.last for whole, at in pairwise(starting))
 
     @cached_property
     def path(self) -> tuple[str, ...]:

@@ -8,11 +8,12 @@ from driftkit.heal.onerow.clues import Clues
 from driftkit.heal.onerow.features import label_match
 from driftkit.heal.onerow.outline import Box, words_of
 from driftkit.heal.onerow.surroundings import ACTS_AS_LABEL, Surroundings
-from driftkit.heal.selectors import Example, priced_selector
+from driftkit.heal.selectors import MOST_DRAFTS, Example, priced_selector
 from driftkit.spec import Selector
 
 GOOD_ENOUGH = NAMED + 1  # a price at which the other wrappers of the same text aren't worth trying
 MOST_LEVELS = 4
+FEW_DRAFTS = 20  # where any selector will do, as for a runner-up with no real chance
 
 
 def selector_for(clues: Clues, candidate: Candidate, enough: float = GOOD_ENOUGH) -> Selector | None:
@@ -30,7 +31,8 @@ def selector_for(clues: Clues, candidate: Candidate, enough: float = GOOD_ENOUGH
         first = _at(lead.boxes[0], level, lead)
         is_input = first.tag == "input" and first.node.attributes.get("type") not in ("checkbox", "radio")
         attribute = None if lead.attribute == OWN_TEXT else lead.attribute or ("value" if is_input else None)
-        found = priced_selector(examples, attribute, clues.field.many, label, clues.name, best[0] if best else inf)
+        under, most = best[0] if best else inf, FEW_DRAFTS if enough == inf else MOST_DRAFTS
+        found = priced_selector(examples, attribute, clues.field.many, label, clues.name, under, most)
         if found:
             selector = _of_own_text(found[1]) if lead.attribute == OWN_TEXT else found[1]
             if _reads(selector, clues, candidate):

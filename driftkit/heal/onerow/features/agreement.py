@@ -11,6 +11,7 @@ from driftkit.heal.onerow.references import NEARLY, SAME_NUMBERS, Reference
 from driftkit.heal.onerow.scorer import Features
 
 SOURCES = ("known", "remembered", "stated")
+REWORDED = 0.1  # of a value's words; fewer may differ by how each side splits or escapes them
 
 
 def likeness(references: Sequence[Sequence[Reference]], candidate: Candidate) -> list[float]:
@@ -60,6 +61,8 @@ def add_agreement(features: Features, clues: Clues, candidate: Candidate, values
             features[f"{source}: most paths"] = near
         if spot and source == "known" and clues.is_text:
             features["known: numbers changed"] = float(len(spot.words) <= 6 and 0 < alike[0] < 0.5)
+    if clues.is_text:
+        _add_rewording(features, clues, candidate)
     if sum(map(bool, clues.known)) > 1:
         spots = (spot for spot, known in zip(candidate.spots, clues.known, strict=True) if known)
         alike = known_likeness(clues, candidate)
@@ -74,3 +77,17 @@ def add_agreement(features: Features, clues: Clues, candidate: Candidate, values
         features["known: was empty"] = 1 - fmean(empty)
     page_data = clues.data[candidate.spots.index(lead)]
     features["in structured data"] = float(len(lead.words) > 1 and lead.words[:60] in page_data.worded)
+
+
+def _add_rewording(features: Features, clues: Clues, candidate: Candidate) -> None:
+    """A redesign adds words to a value, such as a label, or drops some. A text that does both is another text."""
+    for source in ("unchanged", "known", "remembered"):
+        pages = [
+            [reference.departures(spot) for reference in page]
+            for page, spot in zip(getattr(clues, source), candidate.spots, strict=True)
+            if spot and page and all(reference.is_wordy for reference in page)
+        ]
+        if pages:
+            features[f"{source}: other words"] = min(max(min(map(min, page)) for page in pages) / REWORDED, 1)
+        if pages and source == "unchanged" and not clues.is_short:
+            features["unchanged: words lost"] = min(max(min(page)[0] for page in pages) / REWORDED, 1)

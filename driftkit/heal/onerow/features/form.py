@@ -2,17 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
-from itertools import islice
-from statistics import fmean, pstdev
+from itertools import islice, pairwise
+from statistics import fmean
 from typing import Any
 
 from rapidfuzz.distance import Indel
 
 from driftkit.heal.onerow.candidates import Candidate, Spot
-from driftkit.heal.onerow.clues import Clues
-from driftkit.heal.onerow.look import Look
+from driftkit.heal.onerow.clues import Clues, items_of
+from driftkit.heal.onerow.look import Look, deviation
 from driftkit.heal.onerow.outline import HEADINGS, Box
 from driftkit.heal.onerow.scorer import Features
 from driftkit.heal.onerow.surroundings import Surroundings
@@ -32,6 +32,7 @@ def add_structure(features: Features, clues: Clues, around: Surroundings) -> Non
     features["not the first alike"] = float(not around.is_first)
     features["several runs"] = min(math.log(max(box.last - box.first, 1)), 3) / 3
     features["part of a sentence"] = float(around.is_fragment)
+    features["part of a list's item"] = float(around.opens_a_list and not clues.field.many)
     features["is a label"] = float(bool(tags & {"dt", "th", "label"}))
     features["in links"] = _linked(spot) * (trace is None or "a" not in trace.tags) * (len(spot.words) > 6)
     features["shown again"] = min(math.log(len(outline.showing.get(spot.words, ())) or 1), 2) / 2
@@ -107,9 +108,10 @@ def add_appearance(features: Features, clues: Clues, candidate: Candidate, value
     features["same shape"] = fmean([shape_of(value[0]) in clues.past_shapes for value in texts]) * (old.item_size < 4)
     if words := [word[:3] for word in candidate.lead.words[:200] if not word.isdigit()]:
         features["familiar words"] = fmean([word in clues.past_words for word in words])
-    if len(clues.values) > 3 and not clues.field.many:
-        repeats = 1 - len(set(clues.values)) / len(clues.values)
-        seen = fmean([value in clues.values for value in filled]) if filled else 0.0
+    if len(clues.values) > 3:
+        usual, shown = clues.past_items, items_of(filled)
+        repeats = 1 - len(usual) / max(usual.total(), 1)
+        seen = fmean([item in usual for item in shown]) if shown else 0.0
         features["a usual value"], features["other than the usual values"] = repeats * seen, repeats * (1 - seen)
     if clues.field.many:
         features["fewer items"] = min(max(old.count - look.count, 0), 3)
@@ -122,7 +124,7 @@ def _whole(values: Sequence[Any]) -> float:
     return fmean([isinstance(value, int | float | Decimal) and value == int(value) for value in values[:40]])
 
 
-def add_grouping(features: Features, spot: Spot) -> None:
+def add_grouping(features: Features, spot: Spot, is_label: Callable[[str], bool]) -> None:
     boxes, anchor = spot.boxes, spot.anchor
     features["one item"] = float(len(boxes) == 1)
     features["items: hold lists"] = fmean([_is_list(box) for box in boxes[:40]])
@@ -134,22 +136,32 @@ def add_grouping(features: Features, spot: Spot) -> None:
     features["items: gaps between"] = 1 - len(spot.words) / max(last.end - first.start, 1)
     features["items: fill their parent"] = len(spot.words) / max(anchor.end - anchor.start, 1)
     features["items: of mixed kinds"] = 1 - max(kinds.values()) / len(boxes)
-    features["items: of several kinds"] = float(len(kinds) > 1)
     features["items: all of their kind"] = len(boxes) / chosen
-    features["items: other ones follow"] = float(_goes_on(spot))
-    features["items: uneven"] = min(pstdev([math.log1p(box.end - box.start) for box in boxes[:40]]), 2)
+    features["items: all of their class"] = _share_of_class(spot)
+    features["items: other ones follow"] = float(_goes_on(spot, is_label))
+    between = (spot.outline.lead(after) for before, after in pairwise(boxes[:40]) if before.last == after.first - 1)
+    features["items: another label between"] = float(any(words and is_label(words) for words in between))
+    features["items: uneven"] = min(deviation([math.log1p(box.end - box.start) for box in boxes[:40]]), 2)
     features["items: repeat"] = 1 - len({tuple(spot.outline.words[box.start : box.end]) for box in boxes}) / len(boxes)
     features["items: in the surround"] = fmean([box.surround for box in boxes])
     features["items: hold headings"] = fmean([_has_heading(box) for box in boxes[:40]])
     features["items: list items"] = fmean([box.top.tag == "li" or box.tag == "li" for box in boxes])
 
 
-def _goes_on(spot: Spot) -> bool:
-    """Whether an element of the same kind stands just before or after the group, as a list's next section does."""
-    first, last = spot.boxes[0], spot.boxes[-1]
-    before = (first.first - box.last for box in spot.outline.alike[spot.outline.kinds[first.index]])
-    after = (box.first - last.last for box in spot.outline.alike[spot.outline.kinds[last.index]])
-    return any(0 <= gap <= 1 for gap in (*before, *after))
+def _goes_on(spot: Spot, is_label: Callable[[str], bool]) -> bool:
+    """Whether an element of the same kind stands just before or after the group, as a list's next part does."""
+    first, last, outline = spot.boxes[0], spot.boxes[-1], spot.outline
+    before = ((box.last, first.first) for box in outline.alike[outline.kinds[first.index]])
+    after = ((last.last, box.first) for box in outline.alike[outline.kinds[last.index]])
+    return any(
+        end == start or (end == start + 1 and not is_label(outline.runs[start])) for start, end in (*before, *after)
+    )
+
+
+def _share_of_class(spot: Spot) -> float:
+    """1 if the site has a name for just these elements; less if they are only some of those that bear it."""
+    names = set.intersection(*({name for at in box.chain() for name in at.names} for box in spot.boxes[:40]))
+    return max((min(len(spot.boxes) / spot.outline.name_counts[name], 1) ** 4 for name in names), default=0.0)
 
 
 def _is_list(box: Box) -> bool:

@@ -1,16 +1,18 @@
 """Weigh every shortlisted candidate of every field, and set them against each other."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from driftkit.heal.onerow.candidates import Candidate
 from driftkit.heal.onerow.clues import Clues
 from driftkit.heal.onerow.drift import is_positional
 from driftkit.heal.onerow.features.agreement import SOURCES, add_agreement, known_likeness, likeness
 from driftkit.heal.onerow.features.form import add_appearance, add_grouping, add_structure
-from driftkit.heal.onerow.features.wording import add_labels, add_names, label_match
+from driftkit.heal.onerow.features.wording import NAMES_A_FIELD, add_labels, add_names, label_match
 from driftkit.heal.onerow.references import SAME_NUMBERS
 from driftkit.heal.onerow.scorer import Features
 from driftkit.heal.onerow.surroundings import Surroundings
+from driftkit.heal.words import stems
 
 CONFIRMED = 0.6  # the share of the evidence from looks that is set aside for a confirmed value
 
@@ -42,11 +44,17 @@ def weigh_all(
             features.update({name: value * (1 - CONFIRMED * confirmed) for name, value in looks.items()})
             _rivalry(features, own, rivals, candidate, around[candidate])
             if own.field.many:
-                add_grouping(features, candidate.lead)
+                add_grouping(features, candidate.lead, partial(_is_label, own, rivals))
             if (incumbent := incumbents.get(name)) and incumbent.place == candidate.place:
                 features["old position" if is_positional(own.old) else "old selector"] = 1.0
         _compare(found[name], own)
     return found
+
+
+def _is_label(own: Clues, rivals: Sequence[Clues], words: str) -> bool:
+    """Whether words between lists are the template's or name another field, unlike a subheading of one record's."""
+    is_fixed = words in own.sample.template_runs and bool(stems(words)) and not any(map(str.isdigit, words))
+    return is_fixed or any(label_match(rival, words) >= NAMES_A_FIELD for rival in rivals)
 
 
 def _rivalry(

@@ -6,6 +6,8 @@ from driftkit.heal.onerow.scorer import Features
 from driftkit.heal.onerow.surroundings import Surroundings, stem_digests
 from driftkit.heal.words import description_similarity, label_key, label_similarity, opposed, qualified, signature
 
+NAMES_A_FIELD = 0.7  # words that fit a field this well are its label
+
 # Tags that say what their content is, as a class would.
 _TAG_MEANINGS = {
     "h1": "title headline name",
@@ -29,13 +31,15 @@ def add_labels(features: Features, clues: Clues, around: Surroundings) -> None:
     shown = label or around.inner_label or around.lead
     if shown:
         kind = "label" if label or around.inner_label else "lead"
-        match = label_match(clues, shown)
+        is_own = clues.field.many or not around.opens_a_list
+        match = label_match(clues, shown) * is_own
         features[f"{kind}: fits"] = match
         features[f"{kind}: fits well"] = max(2 * match - 1, 0)
-        features[f"{kind}: has the words"] = max(clues.called(shown), clues.told(shown))
+        features[f"{kind}: has the words"] = max(clues.called(shown), clues.told(shown)) * is_own
         features[f"{kind}: opposite"] = float(opposed(clues.label or clues.name, shown))
         features["label: qualified"] = float(qualified(shown, f"{clues.label or ''} {clues.name} {clues.description}"))
         if kind == "label":
+            features["label: over fewer cells"] = float(around.is_in_short_row)
             features["label: unrelated"] = float(match < 0.3)
         if clues.label:
             same = label_similarity(clues.label, shown)
