@@ -5,7 +5,6 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
@@ -13,16 +12,18 @@ import typer
 
 from driftkit import __version__
 from driftkit.change.apply import waiting
+from driftkit.cli.recording import Record
 from driftkit.cli.shell import COLOURS, open_store, plural, say
 from driftkit.display import printable
 from driftkit.pipeline import Builder, Options, RunReport, RunResults
+from driftkit.pipeline.glimpse import glimpse
 from driftkit.pipeline.report import RESULTS_FILE, exit_code
 from driftkit.spec import Project
 
 _STATUSES = ("landed", "held", "failed", "skipped")
 
 
-def run_build(project: Project, table_ids: Sequence[str], options: Options, vars: str | None) -> int:
+def run_build(project: Project, table_ids: Sequence[str], options: Options, vars: str | None, record: Record) -> int:
     started, numbers = time.monotonic(), itertools.count(1)
     say(f"driftkit {__version__}: building {plural(len(table_ids), 'table')} of {project.settings.name}\n")
     (project.root / RESULTS_FILE).unlink(missing_ok=True)
@@ -36,33 +37,23 @@ def run_build(project: Project, table_ids: Sequence[str], options: Options, vars
 
         reports = build_on_workers(project, table_ids, options, vars, finished)
     else:
-        reports = _build_here(project, table_ids, options, finished)
+        reports = _build_here(project, table_ids, options, finished, record)
     RunResults(generated_at=datetime.now(UTC), results=tuple(reports)).write(project.root)
     _print_summary(reports, _waiting_heals(project, options, reports), time.monotonic() - started)
     return exit_code(reports)
 
 
 def _build_here(
-    project: Project, table_ids: Sequence[str], options: Options, finished: Callable[[RunReport], None]
+    project: Project, table_ids: Sequence[str], options: Options, finished: Callable[[RunReport], None], record: Record
 ) -> list[RunReport]:
-    # On the main thread, Dagster would take Ctrl-C for itself, and the crawls would go on.
-    with ThreadPoolExecutor(1) as aside, Builder(project, options) as builder:
+    with Builder(project, options) as builder:
         builder.start(table_ids)
         with _progress_bar(builder):
-            builder.on_finish(finished)
-            if table_ids:
-                aside.submit(_materialize, builder, table_ids).result()
-            return builder.results()
-
-
-def _materialize(builder: Builder, table_ids: Sequence[str]) -> None:
-    """Dagster loads while the pages arrive."""
-    from driftkit.dagster.definitions import materialize
-    from driftkit.dagster.event_log import kept_open
-    from driftkit.dagster.home import instance_for
-
-    with instance_for(builder.project, builder.options.target) as instance, kept_open(instance):
-        materialize(builder, table_ids, instance)
+            for report in builder.as_they_finish():
+                finished(report)
+                landed = report.status == "landed"
+                record(report, glimpse(builder.store, project.tables[report.table], report.run_id) if landed else None)
+        return builder.results()
 
 
 @contextmanager

@@ -5,7 +5,6 @@ from typing import Any
 
 import dagster as dg
 
-from driftkit.dagster.definitions import definitions
 from driftkit.dagster.specs import asset_spec
 from driftkit.spec import Project, Table, load_project
 
@@ -31,5 +30,7 @@ class DriftkitProjectComponent(dg.Component, dg.Resolvable):
         return asset_spec(project, table)
 
     def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
+        from driftkit.dagster.definitions import definitions
+
         project = load_project((context.path / self.project_dir).resolve(), self.vars)
         return definitions(project, self.target, self.get_asset_spec)

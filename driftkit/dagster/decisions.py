@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import dagster as dg
 
 from driftkit import review
-from driftkit.dagster.events import check_results, landed_metadata, partition_keys
+from driftkit.dagster.events import check_results, landed_metadata
 from driftkit.dagster.specs import asset_key
 from driftkit.errors import DriftkitError
+from driftkit.pipeline.glimpse import glimpse
 from driftkit.spec import Project
 from driftkit.store import Store
 
@@ -27,9 +28,10 @@ def record_promotions(
         table, change = project.tables[promotion.run.table_id], promotion.change
         counts = {"new": change.new, "changed": change.changed, "gone": change.gone}
         report = review.report_of(promotion.run).model_copy(update=counts)
-        metadata = landed_metadata(table, report, store)
+        landed = glimpse(store, table, promotion.run.run_id)
+        metadata = landed_metadata(table, report, landed)
         key = asset_key(table.id)
-        for day in partition_keys(promotion.run.window) or [None]:  # type: ignore[list-item]
+        for day in landed.days or [None]:  # type: ignore[list-item]
             instance.report_runless_asset_event(dg.AssetMaterialization(key, "Promoted", metadata, partition=day))
         # Dagster shows only the results that follow the latest materialisation.
         for result in check_results(table, report.model_copy(update={"status": "landed"}), ""):

@@ -1,18 +1,18 @@
 """A project's `Definitions`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
 from driftkit.dagster.alerts import alert_schedules
-from driftkit.dagster.assets import RESOURCE, builds_resource, table_asset
+from driftkit.dagster.assets import RESOURCE, table_asset
+from driftkit.dagster.builds import builds_resource
 from driftkit.dagster.decisions import decision_jobs
 from driftkit.dagster.retention import retention_schedule
 from driftkit.dagster.schedules import schedules
 from driftkit.dagster.specs import asset_spec
-from driftkit.pipeline import Builder
 from driftkit.spec import Project, Table, find_root, load_project
 
 SpecOf = Callable[[Project, Table], dg.AssetSpec]
@@ -32,7 +32,7 @@ def load_definitions(
 
 
 def definitions(project: Project, target: str | None, spec_of: SpecOf = asset_spec) -> dg.Definitions:
-    resources = {RESOURCE: builds_resource(project, target, None)}
+    resources = {RESOURCE: builds_resource(project, target)}
     return dg.Definitions.merge(_without_resources(project, target, spec_of), dg.Definitions(resources=resources))
 
 
@@ -41,18 +41,4 @@ def _without_resources(project: Project, target: str | None, spec_of: SpecOf = a
         assets=[table_asset(table, spec_of(project, table)) for table in project.tables.values()],
         schedules=[*schedules(project), *alert_schedules(project, target), retention_schedule(project, target)],
         jobs=decision_jobs(project, target),
-    )
-
-
-def materialize(builder: Builder, table_ids: Iterable[str], instance: dg.DagsterInstance) -> None:
-    """Run the assets of a build that has begun, so that it shows in Dagster like one launched there."""
-    project = builder.project
-    assets = [table_asset(table, asset_spec(project, table)) for table in map(project.tables.__getitem__, table_ids)]
-    resources = {RESOURCE: builds_resource(project, builder.options.target, builder)}
-    job = dg.Definitions(assets=assets, resources=resources).resolve_implicit_global_asset_job_def()
-    job.execute_in_process(
-        instance=instance,
-        raise_on_error=False,
-        run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
-        tags={"driftkit/command": "build"},
     )

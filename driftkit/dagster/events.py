@@ -1,27 +1,22 @@
 """A run's report as Dagster events: a materialisation if it landed, and a result for each check."""
 
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from typing import Any
 
 import dagster as dg
 
 from driftkit.dagster.specs import GATE, asset_key
-from driftkit.display import cell, masked
+from driftkit.pipeline.glimpse import Glimpse
 from driftkit.pipeline.report import RunReport
 from driftkit.spec import Table
-from driftkit.store import Store, Window
-
-PREVIEW_ROWS = 5
 
 
-def landed_metadata(table: Table, report: RunReport, store: Store) -> dict[str, Any]:
-    preview = masked(store.past(table).sample(PREVIEW_ROWS).select(list(table.fields)), table)
+def landed_metadata(table: Table, report: RunReport, landed: Glimpse) -> dict[str, Any]:
     metadata: dict[str, Any] = {
-        "dagster/row_count": store.count(table),
+        "dagster/row_count": landed.row_count,
         "run_id": report.run_id,
         **{name: getattr(report, name) for name in ("pages", "rows", "new", "changed", "gone")},
-        "preview": _table(preview.column_names, [list(map(cell, row.values())) for row in preview.to_pylist()]),
+        "preview": _table(list(table.fields), landed.preview),
     }
     return metadata | _heals(report) | ({"notes": "\n".join(report.notes)} if report.notes else {})
 
@@ -42,11 +37,6 @@ def check_results(table: Table, report: RunReport, review_url: str) -> Iterator[
         gate["review"] = dg.MetadataValue.url(f"{review_url.rstrip('/')}/runs/{report.run_id}")
         gate["next"] = f"Run `driftkit review show {report.run_id}`, then launch the job {decide} with this run_id."
     yield dg.AssetCheckResult(asset_key=key, check_name=GATE, passed=report.status == "landed", metadata=gate)
-
-
-def partition_keys(window: Window | None) -> list[str]:
-    days = range((window.end - window.start).days + 1) if window else ()
-    return [str(window.start + timedelta(days=day)) for day in days if window]
 
 
 def _heals(report: RunReport) -> dict[str, dg.MetadataValue[Any]]:

@@ -10,7 +10,8 @@ from typing import Any
 import dagster as dg
 from dagster_celery.executor import CeleryExecutor
 
-from driftkit.dagster.assets import RESOURCE, BuildConfig, Builds
+from driftkit.dagster.assets import RESOURCE, BuildConfig
+from driftkit.dagster.builds import Builds
 from driftkit.dagster.celery_app import executor_arguments
 from driftkit.dagster.cluster import cluster_of
 from driftkit.pipeline import Builder, Options

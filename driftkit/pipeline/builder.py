@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -92,9 +92,8 @@ class Builder:
     def finished(self) -> list[RunReport]:
         return [run.result() for run in self._runs.values() if run.done() and not run.cancelled()]
 
-    def on_finish(self, listener: Callable[[RunReport], None]) -> None:
-        for run in self._runs.values():
-            run.add_done_callback(lambda done: None if done.cancelled() else listener(done.result()))
+    def as_they_finish(self) -> Iterator[RunReport]:
+        return (run.result() for run in as_completed(self._runs.values()))
 
     def _begin(self, table_id: str) -> None:
         self._tasks.add(self._loop.create_task(self._finish(table_id)))

@@ -57,6 +57,9 @@ class StoredRows:
             return len(self._places)
         return int(within(window, lambda name: self.all([name])[name]).sum())
 
+    def first(self, limit: int) -> pa.Table:
+        return self._read(self._places[:limit], self._shown)
+
     def sample(self, limit: int) -> pa.Table:
         places = self._places
         if len(places) > limit:

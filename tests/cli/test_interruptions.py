@@ -10,6 +10,7 @@ import time
 import psutil
 import pytest
 
+from driftkit.dagster.home import instance_for
 from support.repo import CLAIMS, claims, claims_page, scope
 
 PAGES = 60
@@ -46,6 +47,9 @@ def test_an_interrupted_build_lands_nothing_leaves_no_process_and_is_resumed(rep
     assert [each for each in psutil.wait_procs(children, timeout=20)[1] if each.status() != "zombie"] == []
     with repo.store() as store:
         assert store.landed_at() == {}
+    if sign == signal.SIGINT:
+        with instance_for(repo.project, None) as instance:
+            assert [run.status.value for run in instance.get_runs()] == ["FAILURE"]
 
     portal.requests.clear()
     assert repo.run("retry").code == 0

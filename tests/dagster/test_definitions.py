@@ -79,6 +79,15 @@ def test_builds_and_promotions_from_the_command_line_show_in_the_project_s_insta
         assert [each.asset_materialization.metadata["dagster/row_count"].value for each in events] == [14, 12]
 
 
+def test_a_build_lands_and_says_so_if_its_dagster_instance_is_broken(repo, tmp_path, monkeypatch, caplog):
+    (home := tmp_path / "home").mkdir()
+    (home / "dagster.yaml").write_text("storage: {no_such_kind: 1}")
+    monkeypatch.setenv("DAGSTER_HOME", str(home))
+    assert repo.run("build").code == 0
+    assert "Dagster has no full record of this build: DagsterInvalidConfigError" in caplog.text
+    assert repo.query("select count(*) from acme.claims") == [(12,)]
+
+
 def test_a_date_driven_table_has_a_partition_a_day(repo, portal, instance):
     start = datetime.now(UTC).date() - timedelta(days=3)
     navigate = {"start": "/claims?day={window.start}", "window": {"start": start, "step": "1d"}}

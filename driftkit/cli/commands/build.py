@@ -79,17 +79,19 @@ def retry(project_dir: ProjectDir = None) -> None:
 
 def _run(project: "Project", tables: list[str], options: "Options", vars: str | None) -> None:
     from driftkit import quality
+    from driftkit.cli.recording import recording
     from driftkit.processes import keep_arrow_from_pandas
 
-    # Great Expectations takes longer to load than all the rest, so it begins before that.
-    if not project.settings.on_workers(options.target) and any(
-        quality.needs_warm_up(project.tables[name]) for name in tables
-    ):
+    # The other processes take seconds to load, so they begin before this one imports the rest.
+    here = [] if project.settings.on_workers(options.target) else tables
+    if any(quality.needs_warm_up(project.tables[name]) for name in here):
         quality.warm_up()
-    keep_arrow_from_pandas()
-    from driftkit.cli.building import run_build
+    with recording(project, options.target, here) as record:
+        keep_arrow_from_pandas()
+        from driftkit.cli.building import run_build
 
-    raise typer.Exit(run_build(project, tables, options, vars))
+        code = run_build(project, tables, options, vars, record)
+    raise typer.Exit(code)
 
 
 def register(app: typer.Typer) -> None:

@@ -1,0 +1,31 @@
+"""A table as it stands once a run has landed, in plain values that can be shown or sent anywhere."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from driftkit.display import cell, masked
+
+if TYPE_CHECKING:
+    from driftkit.spec import Table
+    from driftkit.store import Store
+
+PREVIEW_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    row_count: int
+    preview: list[list[str]]
+    """A few rows' fields, with sensitive values masked."""
+    days: list[str]
+    """Those of the run's date window."""
+
+
+def glimpse(store: Store, table: Table, run_id: str) -> Glimpse:
+    past, window = store.past(table), store.run(run_id).window
+    rows = masked(past.first(PREVIEW_ROWS).select(list(table.fields)), table).to_pylist()
+    days = [window.start + timedelta(day) for day in range((window.end - window.start).days + 1)] if window else []
+    return Glimpse(past.count(), [list(map(cell, row.values())) for row in rows], list(map(str, days)))
