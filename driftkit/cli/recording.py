@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -33,7 +34,7 @@ def recording(project: Project, target: str | None, table_ids: Sequence[str]) ->
         return
     steps: list[Future[None]] = []
     with ExitStack() as opened:
-        if worker := start_workers(1):
+        if worker := start_workers(1, _give_way):
             opened.callback(stop_workers, worker)
         else:
             worker = opened.enter_context(ThreadPoolExecutor(1))
@@ -52,6 +53,12 @@ def recording(project: Project, target: str | None, table_ids: Sequence[str]) ->
             send(_end)
             if error := next(filter(None, (step.exception() for step in steps)), None):
                 logging.getLogger("driftkit").warning("Dagster has no full record of this build: %s", error)
+
+
+def _give_way() -> None:
+    """Nothing waits for Dagster until the end, so with too few cores the fetching and the contracts go first."""
+    if os.name != "nt":
+        os.nice(5)
 
 
 def _begin(project: Project, target: str | None, table_ids: Sequence[str]) -> None:

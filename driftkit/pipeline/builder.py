@@ -78,7 +78,7 @@ class Builder:
         self.progress |= {name: Progress() for name in new}
         for name in new:
             self._loop.call_soon_threadsafe(self._begin, name)
-        if any(quality.needs_warm_up(self.project.tables[name]) for name in new):
+        if any(quality.needs_warm_up(self.project.tables[name], self.project.root) for name in new):
             quality.warm_up()
 
     def result(self, table_id: str) -> RunReport:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from driftkit import quality
-from driftkit.pipeline.errand import Errand
+from driftkit.pipeline.errand import Errand, rows_belong_to_pages
 from driftkit.spec import Project, Table
 from driftkit.store import Store
 
@@ -37,5 +37,6 @@ class ContractCheck:
             lookup=lambda other, column: self.store.current(self.project.tables[other], [column])[column],
             previous=past.sample(PREVIOUS_SAMPLE) if shifts else None,
             new_columns=tuple(new_columns),
+            memo=quality.memo_of(self.project.root, table) if rows_belong_to_pages(table) else None,
         )
         return quality.validate(table, rows, context)

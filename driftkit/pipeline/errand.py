@@ -81,7 +81,7 @@ def plan_errand(
             joins = window.start <= (reached + timedelta(days=1) if reached else navigate.window.start)
             watermark = max(min(window.end, now.date()), reached or date.min) if joins else None
 
-    landed = _standing_in(table, store, pages) if _rows_belong_to_pages(table) else {}
+    landed = _standing_in(table, store, pages) if rows_belong_to_pages(table) else {}
     values = {}
     for name, given in navigate.for_each.items():
         if isinstance(given, Values) and given.table:
@@ -123,7 +123,7 @@ def _follow(
     return starts, not_due
 
 
-def _rows_belong_to_pages(table: Table) -> bool:
+def rows_belong_to_pages(table: Table) -> bool:
     """Whether the same body is sure to give the rows that the table holds for its URL."""
     navigate = table.navigate
     runs_code = any(step.python for spec in table.fields.values() for step in spec.clean)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from driftkit import quality
 from driftkit.document import Document, Page
 from driftkit.fetch import Purpose, Sighting
 from driftkit.heal.controls import Control
@@ -66,6 +67,7 @@ class PageSink:
         self._error: BaseException | None = None
         self._digests: set[str] = set()
         self._restored: set[str] = set()
+        self._is_cold = quality.needs_warm_up(reader.table)
 
     async def take(self, page: Page) -> None:
         self._raise()
@@ -123,6 +125,9 @@ class PageSink:
                 pending.cancel()
 
     async def _count(self, page: Page) -> None:
+        if self._is_cold:  # The rows aren't those that the contract's memo is for.
+            self._is_cold = False
+            quality.warm_up()
         self._chunk.pages += 1
         self._chunk.size += len(page.body)
         if self._chunk.pages >= CHUNK_PAGES or self._chunk.size >= CHUNK_BYTES:

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from driftkit.lazy import lazy_exports
-from driftkit.quality.checks import CheckResult, CheckSpec, Context, checks_of, needs_warm_up
+from driftkit.quality.checks import CheckResult, CheckSpec, Context, checks_of
+from driftkit.quality.memo import memo_of, needs_warm_up
 from driftkit.quality.worker import shut_down, warm_up
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ __all__ = [
     "Context",
     "checks_of",
     "expectation_problems",
+    "memo_of",
     "needs_warm_up",
     "shut_down",
     "validate",

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from driftkit.spec import ColumnContract, Severity, Table, format_share
@@ -30,7 +31,7 @@ Kind = Literal[
     "expectation",
 ]
 # The kinds that Great Expectations judges. The rest need another table, the past or SQL, which it can't reach.
-EXPECTED: tuple[Kind, ...] = ("row_count", "max_drop", "range", "max_nulls", "unique", "accepted_values", "expectation")
+EXPECTED: tuple[Kind, ...] = ("row_count", "range", "max_nulls", "unique", "accepted_values", "expectation")
 _LISTED_VALUES = 10
 
 
@@ -73,6 +74,8 @@ class Context:
     previous: pa.Table | None = None
     """A sample of the landed rows."""
     new_columns: tuple[str, ...] = ()
+    memo: Path | None = None
+    """From `memo_of`, if the next run may well have the same rows."""
 
 
 def result_of(check: CheckSpec, passed: bool, observed: str, failing: pa.Array | None = None) -> CheckResult:
@@ -95,11 +98,6 @@ def checks_of(table: Table) -> tuple[CheckSpec, ...]:
         seen[check.name] += 1
         checks.append(check if seen[check.name] == 1 else replace(check, name=f"{check.name}__{seen[check.name]}"))
     return tuple(checks)
-
-
-def needs_warm_up(table: Table) -> bool:
-    """Whether validating this table imports Great Expectations."""
-    return any(check.kind in EXPECTED for check in _checks(table))
 
 
 def expectation_of(table: Table, index: int) -> tuple[str, dict[str, Any]]:

@@ -1,6 +1,5 @@
 """Compiles a contract's checks to Great Expectations suites, over frames of only what each one reads."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
@@ -13,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from driftkit.quality import engine
-from driftkit.quality.checks import CheckResult, CheckSpec, Context, expectation_of, result_of
+from driftkit.quality.checks import CheckResult, CheckSpec, expectation_of, result_of
 from driftkit.quality.columns import Values, broken, indexes_of, is_list, is_sensitive, row_result, short
 from driftkit.spec import RowCount, Table
 
@@ -31,13 +30,13 @@ class _Compiled:
     values: Values | None = None
 
 
-def judge(table: Table, checks: Sequence[CheckSpec], rows: pa.Table, context: Context) -> list[CheckResult]:
+def judge(table: Table, checks: Sequence[CheckSpec], rows: pa.Table) -> list[CheckResult]:
     results = []
     suite: list[_Compiled] = []
     with engine.LOCK:
         for check in checks:
             try:
-                compiled = _compile(table, check, rows, context)
+                compiled = _compile(table, check, rows)
             except engine.BadExpectation as error:
                 results.append(result_of(check, False, f"can't be evaluated: {error}"))
                 continue
@@ -46,17 +45,17 @@ def judge(table: Table, checks: Sequence[CheckSpec], rows: pa.Table, context: Co
                 continue
             # The contract's own expectations see the table's real columns, so each gets a frame to itself.
             if check.kind == "expectation" or compiled.length != len(rows):
-                results += _run(table, [compiled], rows, context)
+                results += _run(table, [compiled], rows)
             else:
                 suite.append(compiled)
             del compiled
             if len(suite) * len(rows) >= SUITE_CELLS:
-                results += _run(table, suite, rows, context)
+                results += _run(table, suite, rows)
                 suite = []
-        return [*results, *(_run(table, suite, rows, context) if suite else ())]
+        return [*results, *(_run(table, suite, rows) if suite else ())]
 
 
-def _run(table: Table, suite: Sequence[_Compiled], rows: pa.Table, context: Context) -> Iterator[CheckResult]:
+def _run(table: Table, suite: Sequence[_Compiled], rows: pa.Table) -> Iterator[CheckResult]:
     columns = {name: column for compiled in suite for name, column in compiled.columns.items()}
     frame = pd.DataFrame(columns, index=pd.RangeIndex(suite[0].length), copy=False)
     expectations = [compiled.expectation for compiled in suite]
@@ -66,9 +65,8 @@ def _run(table: Table, suite: Sequence[_Compiled], rows: pa.Table, context: Cont
         check = compiled.check
         if outcome.error:
             yield broken(table, check, outcome.error)
-        elif check.kind in ("row_count", "max_drop"):
-            before = f", against {context.previous_count:,} before" if context.previous_count else ""
-            yield result_of(check, outcome.passed, f"{len(rows):,} rows{before if check.kind == 'max_drop' else ''}")
+        elif check.kind == "row_count":
+            yield result_of(check, outcome.passed, f"{len(rows):,} rows")
         elif check.kind == "max_nulls":
             yield row_result(table, check, rows, indexes_of(_nulls(rows[check.columns[0]])), outcome.passed)
         elif outcome.failing is not None:
@@ -81,18 +79,16 @@ def _run(table: Table, suite: Sequence[_Compiled], rows: pa.Table, context: Cont
     pa.default_memory_pool().release_unused()
 
 
-def _compile(table: Table, check: CheckSpec, rows: pa.Table, context: Context) -> _Compiled:
+def _compile(table: Table, check: CheckSpec, rows: pa.Table) -> _Compiled:
     if check.kind == "expectation":
         name, arguments = expectation_of(table, check.index)
         # One about the table as a whole looks at names and counts, so its columns needn't be converted.
         convert = _series if check.columns else pd.arrays.ArrowExtensionArray
         columns = {column: convert(rows[column]) for column in check.columns or table.fields}
         return _Compiled(check, engine.expectation(name, arguments), columns, len(rows))
-    if check.kind in ("row_count", "max_drop"):
+    if check.kind == "row_count":
         count = table.contract.row_count or RowCount()
         bounds = {"min_value": count.min, "max_value": count.max}
-        if check.kind == "max_drop":
-            bounds = {"min_value": math.ceil(round((context.previous_count or 0) * (1 - (count.max_drop or 0)), 6))}
         return _Compiled(check, engine.expectation("expect_table_row_count_to_be_between", bounds), {}, len(rows))
     name, arguments, column, values = _of_column(table, check, rows[check.columns[0]])
     built = engine.expectation(name, {"column": check.name, **arguments})

@@ -1,8 +1,10 @@
 """Judges a run's rows by its table's contract."""
 
+import math
 import threading
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,8 +13,9 @@ from driftkit.errors import Problem
 from driftkit.quality import engine
 from driftkit.quality.checks import EXPECTED, CheckResult, CheckSpec, Context, checks_of, expectation_of, result_of
 from driftkit.quality.columns import EXAMPLES, Values, broken, indexes_of, row_result, short
+from driftkit.quality.memo import remembered
 from driftkit.quality.worker import judge_aside
-from driftkit.spec import Project, Shift, Table
+from driftkit.spec import Project, RowCount, Shift, Table
 from driftkit.spec.sql import ROW, evaluated, sandbox
 
 # A row-wise rule takes well under a second on five million rows.
@@ -28,7 +31,8 @@ def validate(table: Table, rows: pa.Table, context: Context | None = None) -> tu
     checks = checks_of(table)
     results = [_JUDGES[check.kind](table, check, rows, context) for check in checks if check.kind not in EXPECTED]
     if expected := [check for check in checks if check.kind in EXPECTED]:
-        results += judge_aside(table, expected, rows, context)
+        judge = partial(judge_aside, table, expected, rows)
+        results += remembered(context.memo, table, expected, rows, judge) if context.memo else judge()
     by_name = {result.name: result for result in results}
     return tuple(by_name[check.name] for check in checks)
 
@@ -60,6 +64,12 @@ def _misfits(table: Table, check: CheckSpec, rows: pa.Table, context: Context) -
     observed = f"{len(misfits):,} {'misfit' if len(misfits) == 1 else 'misfits'}: {'; '.join(parts)}"
     passed = len(misfits) <= table.contract.max_misfits
     return CheckResult(check.name, check.description, check.severity, passed, observed, tuple(counts))
+
+
+def _drop(table: Table, check: CheckSpec, rows: pa.Table, context: Context) -> CheckResult:
+    before, share = context.previous_count or 0, (table.contract.row_count or RowCount()).max_drop or 0
+    observed = f"{len(rows):,} rows" + (f", against {before:,} before" if before else "")
+    return result_of(check, len(rows) >= math.ceil(round(before * (1 - share), 6)), observed)
 
 
 def _new_columns(table: Table, check: CheckSpec, rows: pa.Table, context: Context) -> CheckResult:
@@ -133,6 +143,7 @@ def _rule(table: Table, check: CheckSpec, rows: pa.Table, context: Context) -> C
 
 _JUDGES: dict[str, Callable[[Table, CheckSpec, pa.Table, Context], CheckResult]] = {
     "misfits": _misfits,
+    "max_drop": _drop,
     "new_columns": _new_columns,
     "references": _references,
     "max_shift": _shift,

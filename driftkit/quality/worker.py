@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from driftkit.errors import RunFailed
 from driftkit.processes import start_workers, stop_workers
-from driftkit.quality.checks import CheckResult, CheckSpec, Context
+from driftkit.quality.checks import CheckResult, CheckSpec
 from driftkit.spec import Table
 
 if TYPE_CHECKING:
@@ -41,14 +41,14 @@ def shut_down() -> None:
             _start.cache_clear()
 
 
-def judge_aside(table: Table, checks: Sequence[CheckSpec], rows: pa.Table, context: Context) -> list[CheckResult]:
+def judge_aside(table: Table, checks: Sequence[CheckSpec], rows: pa.Table) -> list[CheckResult]:
     global _judging
-    results, little = [], Context(previous_count=context.previous_count)
+    results = []
     with _STARTING:
         _judging += 1
     try:
         for group in [[check] for check in checks] if len(rows) > LARGE_ROWS else [checks]:
-            results += _worker().submit(_judge, table, group, _packed(_needed(table, group, rows)), little).result()
+            results += _worker().submit(_judge, table, group, _packed(_needed(table, group, rows))).result()
     except BrokenExecutor:
         shut_down()
         raise RunFailed("The process that checks contracts died, perhaps for lack of memory. Build again.") from None
@@ -113,9 +113,9 @@ def _load() -> None:
     engine.load()
 
 
-def _judge(table: Table, checks: Sequence[CheckSpec], rows: pa.Buffer, context: Context) -> list[CheckResult]:
+def _judge(table: Table, checks: Sequence[CheckSpec], rows: pa.Buffer) -> list[CheckResult]:
     import pyarrow as pa
 
     from driftkit.quality.suites import judge
 
-    return judge(table, checks, pa.ipc.open_stream(rows).read_all(), context)
+    return judge(table, checks, pa.ipc.open_stream(rows).read_all())

@@ -5,6 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from driftkit.quality import validation
 from support.repo import CLAIMS, claims, claims_page, scope
 from support.site import HTML
 
@@ -55,6 +56,27 @@ def test_a_run_of_unchanged_pages_loses_the_rows_of_a_page_that_is_no_longer_lis
         portal.routes["/map.xml"] = (200, {"Content-Type": "application/xml"}, f"<urlset>{urls}</urlset>")
         report = repo.build()["claims"]
     assert (report.unchanged_pages, report.rows, report.gone) == (2, 20, 10)
+
+
+def test_great_expectations_is_asked_again_only_about_other_rows_or_another_contract(repo, portal, monkeypatch):
+    asked, judge = [], validation.judge_aside
+    monkeypatch.setattr(validation, "judge_aside", lambda *arguments: asked.append(1) or judge(*arguments))
+    contract = {"row_count": {"max_drop": "10%"}, "columns": {"no": {"unique": True}, "paid": {"max": 500}}}
+    three_pages(repo, portal, contract=contract)
+    first, second = repo.build()["claims"], repo.build()["claims"]
+    assert (len(asked), second.checks[2:]) == (1, first.checks[2:])
+    assert second.checks[1].observed == "30 rows, against 30 before"
+
+    portal.routes["/p/1"] = claims_page([claims([10])[0] | {"paid": "500.25"}, *claims(range(11, 20))])
+    assert "paid_range failed" in repo.build()["claims"].reason
+    three_pages(repo, portal, contract=contract)
+    assert repo.build()["claims"].status == "landed"
+    three_pages(repo, portal, contract=contract | {"columns": {"no": {"unique": True}, "paid": {"max": 400}}})
+    assert "paid_range failed" in repo.build()["claims"].reason
+
+    three_pages(repo, portal, contract={"expectations": [{"expect_column_values_to_be_unique": {"column": "no"}}]})
+    asked.clear()
+    assert [repo.build()["claims"].status for _ in range(2)] == ["landed"] * len(asked)
 
 
 def test_an_edited_field_reads_unchanged_pages_again(repo, portal):

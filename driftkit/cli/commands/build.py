@@ -84,7 +84,7 @@ def _run(project: "Project", tables: list[str], options: "Options", vars: str | 
 
     # The other processes take seconds to load, so they begin before this one imports the rest.
     here = [] if project.settings.on_workers(options.target) else tables
-    if any(quality.needs_warm_up(project.tables[name]) for name in here):
+    if any(quality.needs_warm_up(project.tables[name], project.root) for name in here):
         quality.warm_up()
     with recording(project, options.target, here) as record:
         keep_arrow_from_pandas()
