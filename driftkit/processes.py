@@ -20,6 +20,12 @@ def collect_garbage_seldom() -> None:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
 
 
+def stop_collecting_imports() -> None:
+    """After a worker's first call, loky collects garbage in full. Among so many objects, that takes 0.2 s."""
+    if multiprocessing.parent_process():
+        gc.freeze()
+
+
 def keep_arrow_from_pandas() -> None:
     """Arrow imports pandas, once, only to ask whether its first list is a Series: 0.3 s and 40 MB in each process.
 

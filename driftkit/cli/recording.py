@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from driftkit.pipeline import RunReport
 from driftkit.pipeline.glimpse import Glimpse
-from driftkit.processes import start_workers, stop_workers
+from driftkit.processes import start_workers, stop_collecting_imports, stop_workers
 from driftkit.spec import Project
 
 if TYPE_CHECKING:
@@ -67,6 +67,7 @@ def _begin(project: Project, target: str | None, table_ids: Sequence[str]) -> No
     global _run
     with _plainly():
         _run = CommandRun(project, target, table_ids)
+    stop_collecting_imports()
 
 
 def _tell(report: RunReport, landed: Glimpse | None) -> None:

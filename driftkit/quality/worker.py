@@ -12,7 +12,7 @@ from importlib.util import LazyLoader, find_spec, module_from_spec
 from typing import TYPE_CHECKING
 
 from driftkit.errors import RunFailed
-from driftkit.processes import start_workers, stop_workers
+from driftkit.processes import start_workers, stop_collecting_imports, stop_workers
 from driftkit.quality.checks import CheckResult, CheckSpec
 from driftkit.spec import Table
 
@@ -111,6 +111,7 @@ def _load() -> None:
     from driftkit.quality import engine, suites  # noqa: F401
 
     engine.load()
+    stop_collecting_imports()
 
 
 def _judge(table: Table, checks: Sequence[CheckSpec], rows: pa.Buffer) -> list[CheckResult]:
