@@ -55,8 +55,8 @@ BLOCK = _any(
 )
 MAINTENANCE = _any(
     r"(?:down|closed|offline|unavailable) (?:for|due to) (?:\w+ )?maintenance",
-    r"(?:under|undergoing|performing) (?:\w+ ){0,2}maintenance|maintenance (?:mode|in progress)",
-    r"^(?:site |system |scheduled |planned )?maintenance$|be (?:right )?back (?:soon|shortly)",
+    r"(?:under|undergoing|performing|carrying out) (?:\w+ ){0,2}maintenance|maintenance (?:mode|in progress)",
+    r"^(?:site |system |scheduled |planned )?maintenance$|(?:be (?:right )?|^)back (?:soon|shortly)",
     r"(?:service|site|system|portal|page) (?:is )?(?:temporarily |currently )?(?:unavailable|offline)",
     r"^temporarily unavailable|wartungs(?:arbeiten|modus)|vorübergehend nicht (?:verfügbar|erreichbar)|en maintenance",
     r"maintenance en cours|(?:service|site) (?:temporairement |momentanément )?indisponible|en mantenimiento",
