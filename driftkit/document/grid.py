@@ -18,6 +18,9 @@ _SORT_CLASS = re.compile(r"sort|order", re.I)
 _SORT_MARKS = re.compile("[\u2190-\u21ff\u25b2-\u25c7\u2303\u2304\u2b06\u2b07\u2b0d\ufe0e\ufe0f\ue000-\uf8ff]")
 # A header in a table of its own sits a few wrappers away from the body's.
 _SPLIT_HEADER_REACH = 6
+_PANES = 3  # tables looked at on each side, since pinned columns have their own header and body
+_MOST_HEADER_ROWS = 5
+_DIGIT = re.compile(r"\d")
 
 
 def _role(node: Node) -> str | None:
@@ -173,7 +176,10 @@ class Grid:
 
     @cached_property
     def width(self) -> int:
-        return max((max(slots, default=-1) + 1 for slots in self._slots.values()), default=0)
+        """A spacer or a title may span more columns than there are, so a row of one cell counts only on its own."""
+        lines = [slots for slots in self._slots.values() if slots]
+        divided = [slots for slots in lines if slots[min(slots)].mem_id != slots[max(slots)].mem_id]
+        return max((max(slots) + 1 for slots in divided or lines), default=0)
 
     @cached_property
     def header_rows(self) -> list[Node]:
@@ -209,33 +215,61 @@ class Grid:
     def headers(self) -> list[str | None]:
         """Each column's header. Stacked headers are joined from the top: "Amount Paid"."""
         own = self._own_headers()
-        return own if any(own) else self._headers_beside() or own
+        return own if any(own) else self._headers_later() or self._headers_beside() or own
 
     def _own_headers(self) -> list[str | None]:
+        return self._captions(self.header_rows)
+
+    def _captions(self, rows: Sequence[Node]) -> list[str | None]:
         stacks: list[list[str]] = [[] for _ in range(self.width)]
-        shown = [row for row in self.header_rows if not hides(row)] or self.header_rows
+        shown = [row for row in rows if not hides(row)] or rows
         for row in shown:
             cells = {cell.mem_id: cell for cell in self._slots[row.mem_id].values()}
             if len(cells) == 1 and self.width > 1 and len(self._slots[row.mem_id]) > 1:
                 continue  # a title across the table
             captions = {mem_id: caption(cell) for mem_id, cell in cells.items()}
             for column, cell in self._slots[row.mem_id].items():
-                if (words := captions[cell.mem_id]) and words not in stacks[column]:
+                if column < self.width and (words := captions[cell.mem_id]) and words not in stacks[column]:
                     stacks[column].append(words)
         return [" ".join(stack) or None for stack in stacks]
 
+    def _headers_later(self) -> list[str | None] | None:
+        """A header that is drawn over the rows may come after them in the markup."""
+        cell = self.table.css_first("[role=columnheader], thead th")
+        row = None if cell is None else row_of(cell)
+        if row is None or (own := table_of(row)) is None or own.mem_id != self.table.mem_id:
+            return None
+        headers = [caption(each) or None for each in cells_of(row)]
+        return headers if any(headers) and len(headers) == self.width else None
+
     def _headers_beside(self) -> list[str | None] | None:
-        """Scrolling grids keep their header in a table of its own, just before the body's."""
-        for around in list(lineage(self.table))[1 : _SPLIT_HEADER_REACH + 1]:
+        """Scrolling grids keep their header in a table of its own, near the body's and usually before it."""
+        for around in list(lineage(self.table))[1 : _SPLIT_HEADER_REACH + 1] if self.table.tag == "table" else ():
             tables = around.css("table")
-            ids = [table.mem_id for table in tables]
-            if self.table.mem_id in ids[1:]:
-                other = Grid(tables[ids.index(self.table.mem_id) - 1])
-                # One more column is the gutter above the scroll bar.
-                if other.rows and other.width - self.width in (0, 1) and (len(other.rows) == 1 or not other.body_rows):
-                    return other._own_headers()[: self.width]
-                return None
+            place = [table.mem_id for table in tables].index(self.table.mem_id)
+            before, after = tables[:place][::-1][:_PANES], tables[place + 1 :][:_PANES]
+            for other in (*before, *after):
+                if headers := self._headers_from(other):
+                    return headers
         return None
+
+    def _headers_from(self, table: Node) -> list[str | None] | None:
+        """Another table's captions, if it has nothing else to say: a row of filter boxes says nothing."""
+        if table.css_first(f"tr:nth-child({_MOST_HEADER_ROWS + 1})") is not None:
+            return None
+        other = Grid(table)
+        worded = [row for row in other.rows if any(map(str.isalpha, text(row, lambda node: node.tag in CONTROLS)))]
+        marked = {row.mem_id for row in other.header_rows}
+        # One more column is the gutter above the scroll bar.
+        if not worded or other.width - self.width not in (0, 1):
+            return None
+        headers = other._captions(worded)[: self.width]
+        if all(row.mem_id in marked for row in worded):
+            return headers
+        # Plain cells may as well be a line of totals, or a short table of their own.
+        named = [each for each in headers if each]
+        is_header = len(worded) == 1 and 2 * len(named) > self.width > 2 and not any(map(_DIGIT.search, named))
+        return headers if is_header else None
 
     def header_of(self, cell: Node) -> str | None:
         column = self.column_of(cell)

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple, TypeVar
 
-from driftkit.document import Grid, Node, caption, cell_of, cells_of, children, hides, row_of, table_of, text
+from driftkit.document import Grid, Node, caption, cell_of, cells_of, children, hides, lineage, row_of, table_of, text
 from driftkit.heal.fingerprint import line_to
 
 T = TypeVar("T")
@@ -18,6 +18,8 @@ FEWEST_ROWS = 3  # with fewer, a repeated value can't be told from a label
 FEWEST_LABELS = 3
 REPEATED = 0.9  # the share of records in which an unmarked label appears
 FEWEST_HEADED = 3  # columns of a grid made of plain elements; two are as likely a label and its value
+HEADER_REACH = 5  # wrappers around the rows of a scrolling grid
+MOST_HEADER_PARTS = 6  # the same around its header
 MOST_HEADER_ROWS = 256  # remembered, by their markup
 
 STRUCK = frozenset({"del", "s", "strike"})
@@ -95,11 +97,8 @@ class Labels:
             return []  # Cards, each in a cell across the table.
         if row is not None and table is not None and any(headers := _stated_headers(table, row)):
             return headers
-        for start in (first, first.parent):
-            before = start and next(earlier(start), None)
-            if before is not None and before.is_element_node and is_header_row(before, first):
-                return [caption(part) or None for part in parts_of(before)]
-        return []
+        header = next((each for each in _rows_above(first) if is_header_row(each, first)), None)
+        return [] if header is None else [caption(part) or None for part in parts_of(header)]
 
     def lead(self, node: Node, row: Node) -> Lead | None:
         """What stands over or before a node in its record."""
@@ -191,6 +190,22 @@ class Labels:
         styles = {style for _, style in sure if style[1] or style[2]}
         optional = (words for words, style, _ in leading if style in styles and counts[words] > 1)
         return self._known | {words for words, _ in sure} | set(optional)
+
+
+def _rows_above(first: Node) -> Iterator[Node]:
+    """What may head a grid of plain elements: what stands just above its rows or, further out, is called a header."""
+    for reach, start in enumerate(islice(lineage(first), HEADER_REACH)):
+        before = next(earlier(start), None)
+        if before is None or not before.is_element_node:
+            continue
+        if reach < 2:
+            yield before
+        if before.tag not in ("header", "nav") and start.tag not in ("main", "body"):
+            yield from (
+                each for each in before.css("[class*=head i]")[:MOST_HEADER_PARTS] if not each.css_first("nav, ul")
+            )
+        if reach:
+            return
 
 
 def _stated_headers(table: Node, row: Node) -> list[str | None]:
