@@ -61,13 +61,24 @@ def stem(word: str) -> str:
 @lru_cache(CACHED)
 def stems(text: str) -> tuple[str, ...]:
     """The stems of the words that carry meaning, in order and once each. A label of filler alone keeps it."""
-    words = tokens(text)
+    words = _with_phrases(tokens(text))
     meaningful = [
         word
         for word in words
         if word not in _lexicon().filler and (len(word) > 1 or not word.isascii() or not word.isalpha())
     ]
     return tuple(dict.fromkeys(map(stem, meaningful or words)))
+
+
+def _with_phrases(words: tuple[str, ...]) -> list[str]:
+    """`pay by` becomes `due`."""
+    phrases, joined = _lexicon().phrases, list[str]()
+    for word in words:
+        if joined and (meant := phrases.get((joined[-1], word))):
+            joined[-1] = meant
+        else:
+            joined.append(word)
+    return joined
 
 
 @lru_cache(CACHED)
@@ -122,7 +133,7 @@ def coverage(words: str, text: str) -> float:
 @lru_cache(CACHED)
 def opposed(a: str, b: str) -> bool:
     """Whether two labels name opposites, as `Net price` and `Gross price` do, or `Sent by` and `Sent to`."""
-    left, right = (tuple(map(stem, tokens(label))) for label in (a, b))
+    left, right = (tuple(map(stem, _with_phrases(tokens(label)))) for label in (a, b))
     return _agreement(left, right) < 1
 
 
@@ -198,6 +209,8 @@ class _Lexicon:
             for word in stemmed(line):
                 meanings[word].add(number)
         self.meanings = {word: frozenset(numbers) for word, numbers in meanings.items()}
+        meant = (line.partition(" = ") for line in sections["phrases"])
+        self.phrases = {tokens(phrase): word for word, _, phrases in meant for phrase in phrases.split(",")}
         self.filler = frozenset(tokens(" ".join(sections["filler"])))
         self.generic = frozenset(stemmed(" ".join(sections["generic"])))
         self.qualifiers = frozenset(stemmed(" ".join(sections["qualifiers"])))

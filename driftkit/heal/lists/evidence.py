@@ -36,6 +36,7 @@ PATTERN = 3.0
 SHAPE = 4.0  # for text; a typed value's shape changes with every new format
 GAPS = -8.0  # times the share of rows in which a required field would be missing
 CROSSED_OUT = -4.0  # a superseded amount, shown beside the one that counts
+ROW_NUMBERS = -4.0
 SAME_PLACE = 0.4
 SAME_TAG = 0.5
 MOST_OTHERS = 5  # selectors of the same values whose elements are looked at too
@@ -133,6 +134,9 @@ class Evidence:
             match.structure.append(Signal(GAPS * min(1.0, 2 * gap), f"it is empty in {1 - filled:.0%} of rows"))
         match.labelled += self._label_signals(name, spec, found)
         match.meaning += brief.precedent.likeness(name, match.series)
+        before = brief.precedent.series.get(name)
+        if not found.label and before and match.series.is_counter and not before.is_counter:
+            match.meaning.append(Signal(ROW_NUMBERS, "it only numbers the rows"))
         if spec.type in ("string", "url") and column.flat:
             match.meaning += self._text_signals(match, known)
         # Markup is often left as it was when a column is put to another use. What people read is kept true.
@@ -238,9 +242,10 @@ class Evidence:
                 if heard:
                     match.agreement, match.series = max(heard, key=lambda pair: pair[0].beyond_chance)
         for name, matches in self.matches.items():
-            # Where no column agrees, the values may simply have changed.
+            # Where no column agrees, the values may simply have changed, as links do with new software.
             is_found = any(match.agreement and match.agreement.confirms for match in matches)
-            may_change = self.brief.fields[name].volatile or not witnesses.by_declared_key
+            spec = self.brief.fields[name]
+            may_change = spec.volatile or spec.type == "url" or not witnesses.by_declared_key
             for match in matches:
                 if found := match.agreement:
                     weight = found.weight * _witness_weight(found.beyond_chance)

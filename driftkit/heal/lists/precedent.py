@@ -111,6 +111,16 @@ class Series:
         return not any(map(str.isdigit, texts)) and bool(readings(texts, _DATE, None))
 
     @cached_property
+    def is_counter(self) -> bool:
+        """Whether its first values go up by one from row to row."""
+        first = self.texts[:FEWEST]
+        return (
+            len(first) == FEWEST
+            and all(map(str.isdecimal, first))
+            and {*np.diff([float(text) for text in first])} == {1}
+        )
+
+    @cached_property
     def own_familiarity(self) -> float:
         return self.familiarity(self)
 
