@@ -260,10 +260,11 @@ class Grid:
         other = Grid(table)
         worded = [row for row in other.rows if any(map(str.isalpha, text(row, lambda node: node.tag in CONTROLS)))]
         marked = {row.mem_id for row in other.header_rows}
-        # One more column is the gutter above the scroll bar.
         if not worded or other.width - self.width not in (0, 1):
             return None
-        headers = other._captions(worded)[: self.width]
+        headers = other._captions(worded)
+        if len(headers) > self.width and headers.pop():  # One more column may only be the gutter above the scroll bar.
+            return None
         if all(row.mem_id in marked for row in worded):
             return headers
         # Plain cells may as well be a line of totals, or a short table of their own.

@@ -166,3 +166,28 @@ def test_structured_values_have_paths_without_indexes(load):
         ("meta:og:title", "T"),
         ("item:Bill.no", "7"),
     ]
+
+
+HEAD, BODY = "<tr><td>Claim<td>Billed<td>Paid", "<tr><td>C1<td>7.00<td id=v>5.00"
+ARIA_ROW = "<div role=row><div role={0}>{1}</div><div role={0} {3}>{2}</div></div>"
+
+
+@pytest.mark.parametrize(
+    ("markup", "header"),
+    [
+        (f"<table>{HEAD}<tr><td><input><td><input><td><input></table><table>{BODY}</table>", "Paid"),
+        (f"<table><tr><td colspan=900>{BODY}</table><table>{HEAD}<td></table>", "Paid"),
+        (f"<table>{BODY}</table><table><tr><td>Total<td>7.00<td>5.00</table>", None),
+        (f"<table>{HEAD}<td>Owed</table><table>{BODY}</table>", None),
+        (
+            "<div role=table>"
+            + ARIA_ROW.format("cell", "C1", "5.00", "id=v")
+            + ARIA_ROW.format("columnheader", "Claim", "Paid", "")
+            + "</div>",
+            "Paid",
+        ),
+    ],
+    ids=["above filters", "after a spaced body", "totals", "one column too many", "after the rows"],
+)
+def test_a_header_that_is_drawn_apart_from_the_body_is_found(load, markup, header):
+    assert header_of(load(f"<div>{markup}</div>").root.css_first("#v")) == header

@@ -320,3 +320,18 @@ def test_a_described_text_field_is_found_by_the_kind_of_value_that_it_asks_for()
     assert result.rows.select(["when", "title"]).to_pylist() == [
         {"when": str(row["filed"]), "title": f"{row['who']} v. State"} for row in rows
     ]
+
+
+def test_the_label_after_a_removed_value_is_not_taken_for_it():
+    days, rows = Days(None, grid(claims())), [row | {"who": "@"} for row in claims(500)]
+    markup = cards(rows, "<div><b>{label}</b> <span>{value}</span></div>", "<article>{}</article>")
+    assert "who" in days.run(markup.replace("<span>@</span>", "")).unresolved
+
+
+def test_a_grid_of_plain_elements_takes_its_labels_from_a_header_outside_its_wrappers():
+    days, rows, order = Days(None, grid(claims())), claims(500), list(reversed(LABELS))
+    body = "".join(f"<div class=line>{cells(row, '<div>{0}</div>', order)}</div>" for row in rows)
+    head = f"<div><div class=grid-header>{headers('<div>{0}</div>', order)}</div><div>Drag to group</div></div>"
+    result = days.run(f"<section>{head}<div><div><div>{body}</div></div></div></section>")
+    assert days.wrong_fields(result, rows) == []
+    assert {heal.target: heal.label for heal in result.heals if heal.target in LABELS} == LABELS

@@ -46,3 +46,8 @@ def test_opposites_and_qualifiers_are_noticed():
 def test_label_similarity_is_symmetric_and_bounded(a, b):
     assert 0 <= label_similarity(a, b) == pytest.approx(label_similarity(b, a))
     assert label_similarity(a, b) <= 1
+
+
+def test_a_phrase_stands_for_its_meaning_and_not_for_its_words():
+    assert label_similarity("Pay by", "Due") > 0.8
+    assert label_similarity("Pay by", "Paid") == 0

@@ -47,7 +47,7 @@ class ListCase(Case):
             found = [node for row in tree.css(self.rows["after_selector"]) if (node := row.css_first(selector))]
             cells = [cell for node in found if (cell := cell_of(node)) and _words(cell) == _words(node)]
             if cells and len(cells) == len(found):
-                found = cells + _headers_over(cells[0], tree)
+                found = list({node.mem_id: node for node in cells + _headers_over(cells[0], tree)}.values())
             for node in found:
                 node.decompose(recursive=False)
 
@@ -84,13 +84,13 @@ def _side(folder: Path, expected: Sequence[Sequence[dict[str, Any]]]) -> Side:
 
 
 def _headers_over(cell: LexborNode, tree: LexborHTMLParser) -> list[LexborNode]:
-    """The headers of this column alone. One that spans others too is narrowed instead."""
+    """This column's cells in the header, wherever that is. One that spans other columns too is narrowed instead."""
     row, table = cell.parent, table_of(cell)
     if row is None or table is None:
         return []
     place = [part.mem_id for part in children(row)].index(cell.mem_id)
     if table.tag != "table" or not table.css_first("th"):
-        return [parts[place] for parts in _lines(tree, HEADERS, {len(children(row))})]
+        return [parts[place] for parts in _lines(tree, "tr, [role=row]", {len(children(row))})]
     grid, own = Grid(table), []
     lines = (line for line in table.css("tr") if not line.css_first("td:not(thead td)"))
     for header in {found.mem_id: found for line in lines if (found := grid.cell_at(line, place))}.values():

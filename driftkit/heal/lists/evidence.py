@@ -92,6 +92,7 @@ class Evidence:
         shown = {label_key(label) for label in sheet.fingerprint.labels}
         old = {label_key(label) for label in (brief.records.labels if brief.records else ())}
         self._known_labels = {label_key(label) for label in brief.labels}
+        self._labels = shown | self._known_labels
         self._kept = 0.0
         if len(old) > 1:
             self._kept = len(old & shown) / len(old)
@@ -117,7 +118,7 @@ class Evidence:
         if not column.flat:
             blanks = column.texts if spec.type == "string" or spec.many else [None] * len(column.texts)
             readings = [Series(blanks)] if spec.nullable or spec.many or any(blanks) else []
-        elif not _may_hold(spec, known, column):
+        elif not _may_hold(spec, known, column) or self._is_a_label(name, column):
             return None
         else:
             readings = column.typed(spec, brief.table.locale, brief.formats.get(name))
@@ -149,6 +150,13 @@ class Evidence:
             if not brief.prints_of(name):
                 match.meaning += first_signals(name, spec, column, match.series, self.sheet.fingerprint.labels)
         return match
+
+    def _is_a_label(self, name: str, column: Column) -> bool:
+        """Whether it is the next value's label, which follows the field's own once the field's value has gone."""
+        words, before = column.flat[0], self.brief.precedent.series.get(name)
+        if column.attribute or before is None or label_key(words) not in self._labels or words in before.texts:
+            return False
+        return all(other == words for other in column.flat)
 
     def _text_signals(self, match: Match, known: Fingerprint) -> list[Signal]:
         precedent = self.brief.precedent
