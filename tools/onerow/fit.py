@@ -18,7 +18,7 @@ SHRINK = 0.3  # pulls the regimes' mean weight towards 0
 TIE = 0.6  # pulls each regime's weight towards that mean
 EXACTLY = 0.3  # of two answers that the key accepts, prefer the one that it states
 SHARING = {"simulated": 0.25}  # simulated cases differ from each other more than one family's sites do
-REAL = 2.0  # a case as it happened counts for more than a variant
+REAL = 2.0  # a case as it happened, with or without its true elements, counts for more than a variant
 
 # A weight may only have the sign that its feature's meaning implies, so that a quirk of the cases can't reverse it.
 AGAINST = (
@@ -120,7 +120,8 @@ def _importance(lessons: Sequence[Lesson]) -> np.ndarray:
     cases = Counter(family for family, _ in {(lesson.family, lesson.case) for lesson in lessons})
     return np.array(
         [
-            (REAL if lesson.kind == "real" else 1) / cases[lesson.family] ** SHARING.get(lesson.family, 0.5)
+            (REAL if lesson.kind in ("real", "real, deleted") else 1)
+            / cases[lesson.family] ** SHARING.get(lesson.family, 0.5)
             for lesson in lessons
         ]
     )

@@ -24,7 +24,7 @@ def ambiguity(clues: Clues, winner: Candidate, features: Mapping[Candidate, Feat
     for rival, found in features.items() if own.get("label: the old") else ():
         if _is_fitting_newcomer(found) and not same_value(rival, winner):
             around, old = (Surroundings(clues.sample, one.lead) for one in (rival, winner))
-            if around.label and around.path == old.path and not _adds_meaning(clues, around.label):
+            if around.label and around.path == old.path and _says_the_same(clues, around.label):
                 return f"the new “{around.label}” describes it as well as “{label}” does"
     return None
 
@@ -34,11 +34,20 @@ def _narrows(clues: Clues, label: str) -> bool:
     return set(stems(clues.label or "")) < set(stems(label)) and _adds_meaning(clues, label)
 
 
+def _says_the_same(clues: Clues, label: str) -> bool:
+    """Whether a label has nothing but the field's words, and one that is this field's alone."""
+    own = f"{clues.label} {clues.telling}"
+    return not _adds_meaning(clues, label) and any(coverage(word, own) for word in _weighty(label))
+
+
+def _weighty(label: str) -> list[str]:
+    return [word for word in tokens(label) if any(word_weight(stem) == 1 for stem in stems(word))]
+
+
 def _adds_meaning(clues: Clues, label: str) -> bool:
     """Whether a label has a word that the field's old label, name and description have nothing like."""
     known = f"{clues.label} {clues.name} {clues.description}"
-    telling = (word for word in tokens(label) if any(word_weight(stem) == 1 for stem in stems(word)))
-    return any(len(word) > 2 and not coverage(word, known) for word in telling)
+    return any(len(word) > 2 and not coverage(word, known) for word in _weighty(label))
 
 
 def _is_fitting_newcomer(found: Features) -> bool:

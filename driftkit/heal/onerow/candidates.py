@@ -18,6 +18,7 @@ OWN_TEXT = "::text"
 """In place of an attribute: the one text node directly inside, as in `<p><b>Tax:</b> 2.00</p>`."""
 
 MOST_ALIKE = 300  # elements of one tag path whose labels are compared; more than that are a list, not a record
+MOST_LINES = 12
 
 _ATTRIBUTE = re.compile(r"(?:::attr\(\s*['\"]?|/@)([\w:-]+)['\"]?\s*\)?$")
 
@@ -226,8 +227,17 @@ class Sample:
                 return None
         if outline.title and outline.title.first == outline.lead_run(box):
             return None
-        words = outline.lead(box) if parent.first <= outline.lead_run(box) else outline.trail(box)
-        return words.rstrip(": ") if words in self.template_runs and label_key(words) else None
+        is_after = parent.first <= outline.lead_run(box)
+        words = outline.lead(box) if is_after else outline.trail(box)
+        is_caption = words in self.template_runs or self._is_among_captioned(outline, parent, is_after)
+        return words.rstrip(": ") if is_caption and label_key(words) else None
+
+    def _is_among_captioned(self, outline: Outline, line: Box, starts: bool) -> bool:
+        """Whether most lines like it start, or end, with the template's words. Only some pages have an optional one."""
+        sheet = line.top.parent
+        lines = [at for at in sheet.children[:MOST_LINES] if at.tag == line.top.tag] if sheet else []
+        captions = (outline.runs[at.first if starts else at.last - 1] for at in lines if at.last > at.first + 1)
+        return len(line.children) <= 2 and sum(map(self.template_runs.__contains__, captions)) > max(len(lines) / 2, 2)
 
     def _twin(self, page: int, box: Box, other: int) -> Box | None:
         """The box on another page with the same tag path and label, or else the same classes, and the same rank."""
@@ -270,7 +280,7 @@ class Sample:
             if label := outline.label(box):
                 return f"label {label}"
             if words := self._beside(outline, box):
-                return f"beside {words}"
+                return f"{'after' if box.top.rank else 'before'} {words}"  # a status may read like another's label
         return str(self._class_paths[page][box.index])
 
     def _slots_of(self, page: int, path: int) -> dict[str, list[Box]]:

@@ -78,6 +78,12 @@ class Clues:
         return self.field.describe or self.name
 
     @cached_property
+    def telling(self) -> str:
+        """Its name, and the words of its description that no other field's has."""
+        own = (word for word in tokens(self.description) if self.shared_stems.isdisjoint(stems(word)))
+        return " ".join((self.name, *own))
+
+    @cached_property
     def called(self) -> Vocabulary:
         """The words of the field's name."""
         return self._vocabulary(self.name)
@@ -119,9 +125,7 @@ class Clues:
     @cached_property
     def stated(self) -> list[list[Reference]]:
         """For each page, what stands at the paths that the field's name or description points to."""
-        own = (word for word in tokens(self.description) if self.shared_stems.isdisjoint(stems(word)))
-        telling = " ".join((self.name, *own))
-        found = (data.described(self.name, self.description, telling, self.field.many) for data in self.data)
+        found = (data.described(self.name, self.description, self.telling, self.field.many) for data in self.data)
         return [list(filter(self._is_plausible, page)) for page in found]
 
     @cached_property

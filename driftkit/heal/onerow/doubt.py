@@ -6,7 +6,7 @@ from typing import Literal
 
 from driftkit.heal.onerow.candidates import Candidate, Spot
 from driftkit.heal.onerow.clues import Clues
-from driftkit.heal.onerow.drift import drift_of, is_positional, label_change, label_digest, mark_of
+from driftkit.heal.onerow.drift import drift_of, has_mark, is_positional, label_change, label_digest
 from driftkit.heal.onerow.features import NAMES_A_FIELD, Features, known_likeness, label_match, likeness
 from driftkit.heal.onerow.inquiry import Inquiry
 from driftkit.heal.onerow.model import Trace
@@ -77,7 +77,7 @@ def _against(inquiry: Inquiry, clues: Clues, incumbent: Candidate, around: Surro
         return Doubt("shadowed", "its selector now matches something else first")
     for document in inquiry.documents:
         nodes = document.select(selector)[:1] if selector else []
-        if nodes and trace.mark and mark_of(nodes[0]) != trace.mark:
+        if nodes and trace.mark and not has_mark(nodes[0], trace.mark):
             return Doubt("label", label_change(nodes[0], trace))
         if cause := drift_of(document, field, nodes, trace):
             return Doubt("markup", cause)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice
 
-from driftkit.document import Document, Node, children, lineage, styled_away, text
+from driftkit.document import Document, Node, children, label_of, lineage, styled_away, text
 from driftkit.heal.model import digest
-from driftkit.heal.onerow.labels import LONGEST_LABEL, record_label
+from driftkit.heal.onerow.labels import LONGEST_LABEL, is_in_sheet, record_label
 from driftkit.heal.onerow.model import Trace
 from driftkit.heal.words import label_key
 from driftkit.spec import Field, Selector
@@ -42,6 +42,11 @@ def mark_of(node: Node) -> str | None:
     return None
 
 
+def has_mark(node: Node, mark: str) -> bool:
+    """For a line of a record that fills one cell, memory may hold the cell's header."""
+    return mark_of(node) == mark or (is_in_sheet(node) and label_digest(label_of(node) or "") == mark)
+
+
 def guise_of(node: Node) -> str:
     words = text(node)[:LONGEST_LABEL]
     return digest(node.attrs.get("class"), sum(map(str.isalpha, words)) > sum(map(str.isdigit, words)))[:8]
@@ -54,7 +59,7 @@ def drift_of(document: Document, field: Field, nodes: Sequence[Node], trace: Tra
     if trace is None or document.kind != "html":
         return None
     node = nodes[0]
-    if trace.mark and mark_of(node) != trace.mark:
+    if trace.mark and not has_mark(node, trace.mark):
         return label_change(node, trace)
     if trace.tag and node.tag != trace.tag:
         return f"its selector now matches a <{node.tag}>, not a <{trace.tag}>"

@@ -1,9 +1,12 @@
 """The label of a value in a record, where a table is often only layout and its column headers say nothing."""
 
-from driftkit.document import Node, caption, cell_of, cells_of, header_of, label_of, row_of
+from itertools import takewhile
+
+from driftkit.document import Node, caption, cell_of, cells_of, children, header_of, label_of, lineage, row_of
 from driftkit.heal.words import stems
 
 LONGEST_LABEL = 60
+SHEET_LINES = 4
 _OVER_ANY_VALUE = frozenset(stems("value details data information content wert valeur valor valore waarde wartość"))
 
 
@@ -17,6 +20,8 @@ def record_label(node: Node) -> str | None:
     cells = cells_of(row)
     place = next((place for place, other in enumerate(cells) if other.mem_id == cell.mem_id), 0)
     label = label_of(node)
+    if label and is_in_sheet(node) and label == label_of(cell):
+        return None
     if len(cells) == 2 and label and (not place or _says_nothing(label)) and _says_nothing(header_of(cells[1])):
         return (caption(cells[0])[:LONGEST_LABEL] or None) if place else None
     if all(other.tag == "th" for other in cells):
@@ -25,6 +30,17 @@ def record_label(node: Node) -> str | None:
     if len(above) == len(cells) > 1 and all(other.tag == "th" for other in above) and cells[0].tag != "th":
         return caption(above[place])[:LONGEST_LABEL] or None
     return label
+
+
+def is_in_sheet(node: Node) -> bool:
+    """Whether its cell holds a whole record, as lines of a caption and a value. The header then labels none of them."""
+    cell = cell_of(node)
+    lines = takewhile(lambda at: at.mem_id != cell.mem_id, lineage(node)) if cell else ()
+    return any(_is_pair(at) and at.parent and sum(map(_is_pair, children(at.parent))) >= SHEET_LINES for at in lines)
+
+
+def _is_pair(node: Node) -> bool:
+    return len(children(node)) == 2
 
 
 def _says_nothing(header: str | None) -> bool:

@@ -190,12 +190,6 @@ class PageData:
         return [path for *_, path in sorted(found, reverse=True)[:MOST_PATHS]]
 
     @cached_property
-    def worded(self) -> set[tuple[str, ...]]:
-        """The first words of each value in a public vocabulary."""
-        values = (value for path in self._stated for value in self.values[path][:MOST_VALUES])
-        return {tuple(words_of(value[:600])[:60]) for value in values}
-
-    @cached_property
     def _stated(self) -> list[str]:
         """The paths in public vocabularies; an application's own JSON has too many to guess among."""
         return [path for path in self.values if not path.startswith(("json:", "url:"))]

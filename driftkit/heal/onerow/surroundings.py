@@ -6,7 +6,6 @@ from itertools import islice, pairwise
 from statistics import median
 
 from driftkit.document import cells_of
-from driftkit.document.visible import BLOCKS
 from driftkit.heal.model import digest
 from driftkit.heal.onerow.candidates import OWN_TEXT, Candidate, Sample, Spot
 from driftkit.heal.onerow.drift import is_one_list, label_digest, mark_of
@@ -119,14 +118,6 @@ class Surroundings:
     @property
     def is_first(self) -> bool:
         return bool(self.label) or self._alike[0] is self.inner
-
-    @property
-    def is_fragment(self) -> bool:
-        """Whether it is a few inline words in running text."""
-        parent = self.box.top.parent
-        if parent is None or not parent.own_runs or self.box.top.tag in BLOCKS:
-            return False
-        return (parent.end - parent.start) - (self.box.end - self.box.start) > LONGEST_LABEL
 
     @property
     def is_in_short_row(self) -> bool:

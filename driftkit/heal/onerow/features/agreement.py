@@ -34,7 +34,6 @@ def known_likeness(clues: Clues, candidate: Candidate) -> list[float]:
 
 def add_agreement(features: Features, clues: Clues, candidate: Candidate, values: Sequence[Any]) -> None:
     """Agreement with witnesses and with structured data."""
-    lead = candidate.lead
     for source in SOURCES:
         references: list[list[Reference]] = getattr(clues, source)
         alike = known_likeness(clues, candidate) if source == "known" else likeness(references, candidate)
@@ -75,8 +74,6 @@ def add_agreement(features: Features, clues: Clues, candidate: Candidate, values
     ]
     if empty:
         features["known: was empty"] = 1 - fmean(empty)
-    page_data = clues.data[candidate.spots.index(lead)]
-    features["in structured data"] = float(len(lead.words) > 1 and lead.words[:60] in page_data.worded)
 
 
 def _add_rewording(features: Features, clues: Clues, candidate: Candidate) -> None:

@@ -31,7 +31,6 @@ def add_structure(features: Features, clues: Clues, around: Surroundings) -> Non
     features["one of many alike"] = min(math.log(around.alike), 3) / 3
     features["not the first alike"] = float(not around.is_first)
     features["several runs"] = min(math.log(max(box.last - box.first, 1)), 3) / 3
-    features["part of a sentence"] = float(around.is_fragment)
     features["part of a list's item"] = float(around.opens_a_list and not clues.field.many)
     features["is a label"] = float(bool(tags & {"dt", "th", "label"}))
     features["in links"] = _linked(spot) * (trace is None or "a" not in trace.tags) * (len(spot.words) > 6)
@@ -76,7 +75,6 @@ def add_appearance(features: Features, clues: Clues, candidate: Candidate, value
     if len(filled) > 1:
         past_variety = len({str(value) for value in clues.values[:8]}) > 1 or len(clues.values) < 2
         features["never changes"] = float(distinct == 1 and past_variety) * min((len(filled) - 1) / 3, 1)
-    features["typed"] = float(clues.field.type not in ("string", "url"))
     features["fits the pattern"] = float(bool(clues.field.pattern and filled))
     if not texts:
         return
@@ -116,7 +114,6 @@ def add_appearance(features: Features, clues: Clues, candidate: Candidate, value
     if clues.field.many:
         features["fewer items"] = min(max(old.count - look.count, 0), 3)
         features["more items"] = min(max(look.count - old.count, 0), 3)
-        features["other item length"] = min(abs(look.item_size - old.item_size), 3) * (old.count > 0)
         features["one item for several"] = float(look.count == 0 and old.count > 0.6)
 
 

@@ -32,7 +32,7 @@ def weigh_all(
                 continue
             if candidate not in around:
                 around[candidate] = Surroundings(own.sample, candidate.lead)
-            features = found[name][candidate] = {"bias": 1.0}
+            features = found[name][candidate] = {"bias": 1.0, "typed": float(_kind(own) != "text")}
             add_agreement(features, own, candidate, values)
             add_labels(features, own, around[candidate])
             add_names(features, own, around[candidate])

@@ -114,7 +114,3 @@ def add_names(features: Features, clues: Clues, around: Surroundings) -> None:
     )
     if trace := clues.trace:
         features["old class kept"] = len(set(trace.names) & set(around.names)) / max(len(trace.names), 1)
-        outer_names = {name for names in around.outer for name in names}
-        features["old outer class kept"] = len(outer_names.intersection(trace.outer_names)) / max(
-            len(trace.outer_names), 1
-        )
