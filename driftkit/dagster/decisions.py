@@ -70,5 +70,5 @@ def decision_jobs(project: Project, target: str | None) -> list[dg.JobDefinition
 
     return [
         job("promote", "Land a held run, and let its heals run unattended"),
-        job("discard", "Reject a held run; its heals aren't proposed again"),
+        job("discard", "Drop a held run; the heals that it was held for aren't proposed again"),
     ]

@@ -2,14 +2,16 @@
 
 import getpass
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from driftkit import notify
 from driftkit.errors import InvalidCall, Refused
+from driftkit.heal import ROWS
 from driftkit.pipeline.memory import Lesson, TableMemory
-from driftkit.review.queue import item_of, queue
+from driftkit.pipeline.report import RunReport
+from driftkit.review.queue import item_of, queue, report_of
 from driftkit.spec import Project, Table
 from driftkit.store import Change, Decision, Revocation, Store, StoredRun
 
@@ -18,6 +20,19 @@ from driftkit.store import Change, Decision, Revocation, Store, StoredRun
 class Promotion:
     run: StoredRun
     change: Change
+
+
+@dataclass(frozen=True)
+class Discarded:
+    runs: list[StoredRun]
+    rejected: list[str]
+    """The targets whose heals aren't proposed again."""
+    spared: list[str]
+
+    @property
+    def consequences(self) -> list[str]:
+        parts = (("Not proposed again", self.rejected), ("Left undecided, and may be proposed again", self.spared))
+        return [f"{words}: the heals of {', '.join(targets)}." for words, targets in parts if targets]
 
 
 def held_run(store: Store, name: str | None) -> StoredRun:
@@ -51,13 +66,33 @@ def promote(project: Project, store: Store, run_id: str, why: str = "", who: str
     return promotions
 
 
-def discard(store: Store, run_id: str, why: str = "", who: str | None = None) -> list[StoredRun]:
-    """Reject a held run and the earlier ones that were held on the same heals. Those aren't proposed again."""
+def discard(
+    store: Store, run_id: str, why: str = "", who: str | None = None, reject: Collection[str] = ()
+) -> Discarded:
+    """Drop a held run and the earlier ones that were held on the same heals.
+
+    The heals of the targets in `reject`, or else those that the run was held for, aren't proposed again.
+    """
+    run = store.run(run_id)
+    heals = Lesson.model_validate_json(run.lesson).heals if run.lesson else ()
+    targets = list(dict.fromkeys(heal.target for heal in heals))
+    if unknown := [name for name in reject if name not in targets]:
+        choice = f"Choose from: {', '.join(targets)}" if targets else "It has no new heals"
+        raise InvalidCall(f"Run {run_id} proposes no heal of {', '.join(unknown)}. {choice}.")
+    rejected = reject or _blamed(report_of(run), targets)
     runs = _up_to(store, run_id)
-    for run in runs:
-        discard_run(store, run.run_id, decision(who, why))
+    for each in runs:
+        discard_run(store, each.run_id, decision(who, why), [h.id for h in heals if h.target not in rejected])
     store.refresh_views()
-    return runs
+    return Discarded(runs, [t for t in targets if t in rejected], [t for t in targets if t not in rejected])
+
+
+def _blamed(report: RunReport, healed: Sequence[str]) -> Sequence[str]:
+    """A redesign brings many heals at once, and rejecting the right ones too would stop the table for good."""
+    is_unresolved = any(each.status == "unresolved" for each in (report.targets | report.fields).values())
+    if is_unresolved or any(each.passed is False for found in report.assertions.values() for each in found):
+        return []
+    return [target for target in healed if target in report.fields or target == ROWS] or healed
 
 
 def discard_run(store: Store, run_id: str, decided: Decision, sparing: Collection[str] = ()) -> None:

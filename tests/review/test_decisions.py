@@ -60,3 +60,37 @@ def test_a_dossier_sets_known_rows_beside_their_past_and_masks_sensitive_values(
     first = found.witnesses["billed"][0]
     assert (first.key, first.before, first.now) == ("C0000", "500.50", "500.50")
     assert "100.25" not in repr(found.witnesses) + str(found.rows.to_pylist())
+
+
+def test_discarding_a_run_that_was_held_for_another_field_keeps_its_heals_on_offer(repo, portal):
+    repo.build()
+    portal.routes["/claims"] = claims_page(order=("no", "paid", "billed"))
+    held = repo.build()["claims"]
+    assert (held.fields["who"].status, held.fields["paid"].status) == ("unresolved", "healed")
+    assert "may be proposed again: the heals of paid" in repo.run("review", "discard").text
+    assert repo.build()["claims"].fields["paid"].heal_id == held.fields["paid"].heal_id
+
+
+def test_a_discard_can_name_the_one_heal_to_reject(repo, held):
+    refused = repo.run("review", "discard", "--reject", "who")
+    assert (refused.code, "Choose from: billed, paid" in refused.text) == (2, True)
+    assert repo.run("review", "discard", "--reject", "paid").code == 0
+    again = repo.build()["claims"]
+    assert (again.fields["paid"].status, again.fields["billed"].status) == ("unresolved", "healed")
+
+
+def test_a_next_link_is_not_rejected_along_with_the_fields(repo, portal):
+    repo.source(tables={"claims": CLAIMS | {"navigate": {"start": "/claims", "next": {"css": "a.next"}}}})
+
+    def serve(order, name):
+        portal.routes["/claims"] = claims_page(claims(), order, f'<a class="{name}" href="/more">Next</a>')
+        portal.routes["/more"] = claims_page(claims(range(12, 20)), order)
+
+    serve(("no", "who", "billed", "paid"), "next")
+    repo.build()
+    serve(SWAPPED, "onward")
+    assert "navigate.next" in repo.build()["claims"].healed
+    repo.run("review", "discard")
+    serve(("no", "who", "billed", "paid"), "onward")
+    again = repo.build()["claims"]
+    assert (again.status, again.rows, list(again.healed)) == ("held", 20, ["navigate.next"])

@@ -92,13 +92,24 @@ def promote(run_id: RunId = None, why: Why = "", target: TargetOption = None, pr
 
 
 @commands.command()
-def discard(run_id: RunId = None, why: Why = "", target: TargetOption = None, project_dir: ProjectDir = None) -> None:
-    """Reject a held run. Its heals aren't proposed again."""
+def discard(
+    run_id: RunId = None,
+    reject: Annotated[
+        list[str] | None, typer.Option(help="Reject the heal of just this field, control or `rows`. Repeatable.")
+    ] = None,
+    why: Why = "",
+    target: TargetOption = None,
+    project_dir: ProjectDir = None,
+) -> None:
+    """Drop a held run. The heals that it was held for aren't proposed again."""
     from driftkit import review
 
     with open_store(open_project(project_dir), target) as store:
-        for run in review.discard(store, review.held_run(store, run_id).run_id, why):
-            say(f"Discarded {run.run_id} of {run.table_id}.")
+        discarded = review.discard(store, review.held_run(store, run_id).run_id, why, reject=reject or ())
+    for run in discarded.runs:
+        say(f"Discarded {run.run_id} of {run.table_id}.")
+    for line in discarded.consequences:
+        say(line)
 
 
 @commands.command()

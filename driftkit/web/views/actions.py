@@ -40,8 +40,9 @@ def promote(call: Call) -> dict[str, Any]:
 
 def discard(call: Call) -> dict[str, Any]:
     asked, run = call.form(_Reason), named_run(call)
-    runs = review.discard(call.store, run.run_id, asked.why, asked.who)
-    message = f"Discarded {plural(len(runs), 'run')} of {run.table_id}. Nothing landed."
+    done = review.discard(call.store, run.run_id, asked.why, asked.who)
+    runs = done.runs
+    message = " ".join([f"Discarded {plural(len(runs), 'run')} of {run.table_id}. Nothing landed.", *done.consequences])
     return {"message": message, "next": "/", "discarded": [each.run_id for each in runs]}
 
 
