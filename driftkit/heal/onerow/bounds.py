@@ -1,4 +1,4 @@
-"""Where a field can't be: in the next section's list, or in a block that shows another record."""
+"""Where a field can't be: under another's label, in the next section's list, or in another record's block."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
@@ -7,6 +7,8 @@ from driftkit.heal.onerow.candidates import Candidate, Spot
 from driftkit.heal.onerow.clues import Clues
 from driftkit.heal.onerow.features import NAMES_A_FIELD, label_match
 from driftkit.heal.onerow.outline import Box
+from driftkit.heal.onerow.surroundings import Surroundings
+from driftkit.heal.words import label_key
 
 LOSSES = 2  # one field that left a block may have moved; two that left look-alikes behind show whose block it is
 
@@ -30,6 +32,12 @@ def overruns(clues: Clues, candidate: Candidate, others: Iterable[Clues]) -> boo
             if words in clues.sample.template_runs and _starts_next_section(spot, after):
                 return True
     return False
+
+
+def trespasses(clues: Clues, candidate: Candidate, others: Iterable[Clues]) -> bool:
+    """Whether it stands under another field's old label, with no sign that the two changed places."""
+    label = label_key(Surroundings(clues.sample, candidate.lead).label or "")
+    return not clues.label_is_shown and any(other.label and label_key(other.label) == label for other in others)
 
 
 def _starts_next_section(spot: Spot, item: Box) -> bool:

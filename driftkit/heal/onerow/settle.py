@@ -9,7 +9,7 @@ from driftkit.document import Document, text
 from driftkit.extract import Format
 from driftkit.heal.model import Alternative
 from driftkit.heal.onerow.ambiguity import ambiguity
-from driftkit.heal.onerow.bounds import Blocks, foreign_blocks, overruns, reaches_into
+from driftkit.heal.onerow.bounds import Blocks, foreign_blocks, overruns, reaches_into, trespasses
 from driftkit.heal.onerow.candidates import Candidate
 from driftkit.heal.onerow.choose import Answer, Decision, choose, same_value
 from driftkit.heal.onerow.copies import superseded_blocks
@@ -103,6 +103,9 @@ class _Hearing:
         clues, features = self.inquiry.clues, self.features[name][candidate]
         if foreign and reaches_into(candidate, foreign):
             return False
+        is_lost = name not in self.inquiry.incumbents and not features.get("known: near")
+        if is_lost and features.get("remembered: near") and trespasses(clues[name], candidate, clues.values()):
+            return False  # structured data may have come to state a list price as the price
         is_confirmed = any(features.get(f"{source}: equal") for source in SOURCES)
         if is_confirmed or candidate is self.inquiry.incumbents.get(name):
             return True

@@ -8,7 +8,7 @@ import pytest
 from driftkit.document import parse
 from driftkit.heal.onerow import Trace, drift_of
 from driftkit.heal.onerow.drift import label_digest
-from support.orders import FIELDS, LABELS, NEW, OLD, SHEETS, next_run, pages, reads, section, sheet, table_of
+from support.orders import FIELDS, LABELS, LIST, NEW, OLD, SHEETS, next_run, pages, reads, section, sheet, table_of
 
 NOTE = "Leave the parcel for {buyer} with the porter at the side gate, and ring twice before noon on any weekday."
 RETOLD = "Leave the parcel for {buyer} with the concierge at the back gate, and ring twice before noon on any weekday."
@@ -111,3 +111,21 @@ def test_neighbouring_lists_under_new_headings_are_told_apart_by_their_items():
 
     before = pages(listed(OLD), body("Care", "Packs", ("care", "packs")))
     assert reads(next_run(pages(listed(NEW), body("Mind", "Goes out as")), fields, before), listed(NEW), fields)
+
+
+def test_structured_data_that_comes_to_state_another_field_does_not_move_the_field_to_it():
+    def body(stated, name):
+        def render(row):
+            data = json.dumps({"@type": "Order", "price": f"{row[stated]:.2f}"})
+            labels = {key: label for key, label in LABELS.items() if key != "net"}
+            lines = sheet(row, LIST if name else SHEETS["table"], labels)
+            return f"<script type=application/ld+json>{data}</script><p class='{name}'>{row['net']:.2f}</p>{lines}"
+
+        return render
+
+    fields = {name: field for name, field in FIELDS.items() if name != "tax"}
+    fields["net"] = {**FIELDS["net"], "describe": "the price"}
+    fields["total"] = {**FIELDS["total"], "describe": "the total price"}
+    run = next_run(pages(NEW, body("total", "")), fields, pages(OLD, body("net", "net")))
+    assert reads(run, NEW, ["total"])
+    assert "net" in run.unresolved or reads(run, NEW, ["net"])
