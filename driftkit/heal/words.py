@@ -138,8 +138,8 @@ def opposed(a: str, b: str) -> bool:
 
 
 def qualified(label: str, known: str) -> bool:
-    """Whether a label has a word such as "previous" or "estimated" that the known wording lacks."""
-    return bool(_lexicon().qualifiers.intersection(stems(label)).difference(stems(known)))
+    """Whether a label has a word such as "previous" or "estimated" that the known wording lacks, even as kin."""
+    return any(coverage(word, known) < KIN for word in _lexicon().qualifiers.intersection(stems(label)))
 
 
 def is_superseded(heading: str, wanted: str) -> bool:

@@ -1,9 +1,11 @@
 """Redesigns that a list has to get past, with and without rows in common with the last run."""
 
+import io
 import json
 from decimal import Decimal
 
 import pytest
+from openpyxl import Workbook
 
 from driftkit.spec import table_from
 from support.lists import LABELS, Days, cards, claims, claims_table, grid, shown
@@ -335,3 +337,19 @@ def test_a_grid_of_plain_elements_takes_its_labels_from_a_header_outside_its_wra
     result = days.run(f"<section>{head}<div><div><div>{body}</div></div></div></section>")
     assert days.wrong_fields(result, rows) == []
     assert {heal.target: heal.label for heal in result.heals if heal.target in LABELS} == LABELS
+
+
+def as_workbook(rows, names):
+    book, file = Workbook(), io.BytesIO()
+    for row in [names, *rows]:
+        book.active.append([row[key] for key in names])
+    book.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("start", [10, 500])
+def test_a_workbook_with_renamed_and_moved_columns_heals(start):
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+    days, rows = Days(FILES["csv"][0], as_workbook(claims(), KEYS), content_type=kind), claims(start)
+    healed = days.run(as_workbook(rows, RENAMED))
+    assert (healed.status, days.wrong_fields(healed, rows)) == ("held", [])

@@ -75,7 +75,8 @@ def claims_table(selector="td.{name}", rows="#claims tbody tr", kind="css", key=
 
 
 def page(body, number=0, content_type="text/html"):
-    return Page(f"http://portal.test/{number}", body.encode(), content_type, datetime(2026, 9, 1, tzinfo=UTC))
+    body = body if isinstance(body, bytes) else body.encode()
+    return Page(f"http://portal.test/{number}", body, content_type, datetime(2026, 9, 1, tzinfo=UTC))
 
 
 class Days:
