@@ -54,8 +54,10 @@ def guise_of(node: Node) -> str:
 
 def drift_of(document: Document, field: Field, nodes: Sequence[Node], trace: Trace | None) -> str | None:
     """Why the selector's matches on this page may not be the field, in words; None if nothing suggests that."""
+    if not nodes and field.nullable:
+        return "its label is there, and its selector matches nothing" if is_left_labelled(document, trace) else None
     if not nodes:
-        return None if field.nullable else "its selector matches nothing"
+        return "its selector matches nothing"
     if trace is None or document.kind != "html":
         return None
     node = nodes[0]
@@ -72,6 +74,14 @@ def drift_of(document: Document, field: Field, nodes: Sequence[Node], trace: Tra
     if trace.one_list and not is_one_list(document.select(trace.one_list)):
         return "its selector now matches in several lists"
     return None
+
+
+def is_left_labelled(document: Document, trace: Trace | None) -> bool:
+    """Whether a page on which an optional field matches nothing shows its label, as such pages never have."""
+    if trace is None or not trace.label or trace.label_stays or document.kind != "html":
+        return False
+    shown = document.root.text(separator="\0")
+    return trace.label in shown and any(words.strip().rstrip(":：* ") == trace.label for words in shown.split("\0"))
 
 
 def is_folded(node: Node) -> bool:

@@ -22,6 +22,8 @@ class Trace(Stored):
     """The tag that the selector matched on every sample page."""
     guise: str | None = None
     """For a value that only its position picks out: a digest of its classes and of whether it is words or figures."""
+    label_stays: bool = False
+    """Whether pages without a value have been seen to show its label all the same."""
     folded: bool = False
     """Whether a style sheet hid it, as one does a closed tab."""
     only_match: Selector | None = None

@@ -25,7 +25,7 @@ from driftkit.heal.onerow.doubt import (
     is_vouched_for,
     takes_in_label,
 )
-from driftkit.heal.onerow.drift import guise_of, is_folded, is_positional
+from driftkit.heal.onerow.drift import guise_of, is_folded, is_left_labelled, is_positional
 from driftkit.heal.onerow.explain import rung_of, signals
 from driftkit.heal.onerow.features import Features
 from driftkit.heal.onerow.features.agreement import SOURCES
@@ -228,6 +228,9 @@ class _Hearing:
         trace = next(iter(self.inquiry.asked[name].traces), None)
         if selector and incumbent:
             trace = fitting_trace(self.inquiry, name) or self._trace(name, incumbent, selector)
+        lacking = (each for each in self.inquiry.documents if selector and not each.select(selector))
+        if trace and any(is_left_labelled(document, trace) for document in lacking):
+            trace = trace.model_copy(update={"label_stays": True})
         return Finding(selector, old=selector, label=trace.label if trace else None, trace=trace)
 
     def _replaced(self, name: str, doubt: Doubt, answer: Answer | None) -> Finding:

@@ -88,3 +88,20 @@ def test_a_field_that_was_in_a_closed_tab_before_is_no_drift():
     folded = "<style>.tab {{display: none}}</style>" + OLD.replace("<dl>", "<dl class=tab>")
     table, memory, _ = landed(folded, OLD)
     assert read_known(parse(pages(folded)[3]), table, memory.targets.layouts)
+
+
+OPTIONAL = FIELDS | {"price": FIELDS["price"] | {"nullable": True}}
+
+
+def test_an_optional_field_that_one_template_renames_is_healed_without_witnesses():
+    table, memory, _ = landed(OLD, fields=OPTIONAL)
+    run = run_offline(table, pages(OLD, OLD.replace("class=price", "class=amount")), memory, KnownRows())
+    assert (run.status, is_right(run)) == ("held", True)
+
+
+def test_a_label_that_stays_when_its_optional_value_is_absent_is_learnt():
+    table, memory, _ = landed(OLD, fields=OPTIONAL)
+    without = OLD.replace("<dd class=price>{price}", "<dd>")
+    run = run_offline(table, pages(OLD, without), memory, KnownRows())
+    assert (run.status, run.rows["price"].null_count) == ("landed", 6)
+    assert read_known(parse(pages(without)[0]), table, memory.learn(table, run.lesson).targets.layouts)
