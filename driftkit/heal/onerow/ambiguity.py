@@ -10,6 +10,7 @@ from driftkit.heal.onerow.surroundings import Surroundings
 from driftkit.heal.words import coverage, stems, tokens, word_weight
 
 MOST = 0.5  # of the witnesses, or of the labels around
+ALONE = 0.2  # of the labels around: so few changed that it was no rewording of the page
 
 
 def ambiguity(clues: Clues, winner: Candidate, features: Mapping[Candidate, Features]) -> str | None:
@@ -19,7 +20,10 @@ def ambiguity(clues: Clues, winner: Candidate, features: Mapping[Candidate, Feat
         return f"its row has fewer cells than the header, so “{label}” may be another cell's"
     if not label or not clues.label or max(own.get("known: near", 0), own.get("remembered: near", 0)) > MOST:
         return None
-    if own.get("label: new") and own.get("label: new, as most are", 1) < MOST and _narrows(clues, label):
+    reworded = own.get("label: new, as most are", 1)
+    # One amount or date looks like any other, so its place is all that would speak for it.
+    is_stranger = reworded < ALONE and own["typed"] and not own.get("label: fits")
+    if is_stranger or (reworded < MOST and _narrows(clues, label)):
         return f"“{label}” may be something else than “{clues.label}”"
     for rival, found in features.items() if own.get("label: the old") else ():
         if _is_fitting_newcomer(found) and not same_value(rival, winner):

@@ -129,3 +129,13 @@ def test_structured_data_that_comes_to_state_another_field_does_not_move_the_fie
     run = next_run(pages(NEW, body("total", "")), fields, pages(OLD, body("net", "net")))
     assert reads(run, NEW, ["total"])
     assert "net" in run.unresolved or reads(run, NEW, ["net"])
+
+
+def test_an_amount_whose_label_alone_becomes_an_unrelated_word_needs_witnesses():
+    def body(label):
+        return lambda row: sheet({**row, "gate": "B", "dock": "West"}, labels={**more, "tax": label})
+
+    more = {**LABELS, "gate": "Gate", "dock": "Dock"}
+    before = pages(OLD, body("Tax"))
+    assert list(next_run(pages(NEW, body("Elsewhere")), before=before).unresolved) == ["tax"]
+    assert reads(next_run(pages(OLD, body("Elsewhere")), before=before), OLD, FIELDS)
