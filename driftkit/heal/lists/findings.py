@@ -124,7 +124,8 @@ class Findings:
             return False
         was_cell = len(self.brief.print_of(match.name).path) == 1
         is_redesign = any(other.doubt and other.doubt.grave for other in incumbents.values())
-        return match.rung == "accessibility" and self._is_new_here(each.column) and (was_cell or is_redesign)
+        is_named = sum(signal.weight for signal in match.labelled) >= SAME_LABEL / 2
+        return is_named and self._is_new_here(each.column) and (was_cell or is_redesign)
 
     def _is_new_here(self, column: Column) -> bool:
         records, found = self.brief.records, self.sheet.fingerprint
