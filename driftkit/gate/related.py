@@ -1,5 +1,6 @@
 """Hold a run to the relations between columns that every landed row has kept."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from urllib.parse import unquote
@@ -10,11 +11,12 @@ import pyarrow.compute as pc
 from driftkit.gate.batch import Columns, Reading, plain
 from driftkit.gate.case import Case
 from driftkit.gate.finding import Finding, Outcome, count
-from driftkit.gate.witnesses import FEW, Testimony
+from driftkit.gate.witnesses import FEW, RARE, Testimony
 from driftkit.heal.distributions import shape
 from driftkit.heal.relations import MIN_SUPPORT, Relation, find_relations, numeric_columns
 
 BROKEN_SHARE = 0.5  # of the rows that can break a relation; swapped columns break it in all of them
+LOOSENED_SHARE = 0.2  # amounts that belong to other records break an order in somewhat under half
 REVERSAL = 9  # rows, first all one way and then all the other: unrelated columns do that once in 250 tries
 
 
@@ -106,5 +108,9 @@ def _kept(reading: Reading, relation: Relation, support: int) -> Finding | None:
         return Finding("relation", Outcome.DOUBT, detail) if reversed_ else None
     if not tally.failures:
         return Finding("relation", Outcome.PASS, f"{relation}, as it always was, in {count(tally.rows, 'row')}")
-    broken = tally.failures >= max(FEW, BROKEN_SHARE * telling)
-    return Finding("relation", Outcome.FAIL if broken else Outcome.UNKNOWN, detail)
+    if tally.failures >= max(FEW, BROKEN_SHARE * telling):
+        return Finding("relation", Outcome.FAIL, detail)
+    # The chance that, were old and new rows alike, all of those that break it would be new ones.
+    chance = math.prod((tally.rows - each) / (support + tally.rows - each) for each in range(tally.failures))
+    is_loosened = tally.failures >= max(FEW, LOOSENED_SHARE * tally.rows) and chance < RARE
+    return Finding("relation", Outcome.DOUBT if is_loosened else Outcome.UNKNOWN, detail)

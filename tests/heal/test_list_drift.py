@@ -137,3 +137,10 @@ def test_a_value_that_every_record_happened_to_share_is_not_taken_for_a_label():
     table = claims_table(".{name}", "li")
     table = table.model_copy(update={"fields": {name: table.fields[name] for name in ("no", "billed", "paid")}})
     assert Days(table, offers(claims(), "In stock")).run(offers(claims(500), "Sold out")).reason == ""
+
+
+def test_amounts_of_other_records_hold_the_run_by_the_order_that_they_break():
+    days, rows = Days(None, grid(claims(0, 60))), claims(500, 60)
+    moved = [row | {"paid": other["paid"]} for row, other in zip(rows, rows[1:] + rows[:1], strict=True)]
+    assert 12 <= sum(row["paid"] > row["billed"] for row in moved) < 30
+    assert "paid ≤ billed held in every landed row" in days.run(grid(moved)).reason
