@@ -115,6 +115,9 @@ def _cell_label(cell: Node) -> str | None:
     place = next((place for place, other in enumerate(cells) if other.mem_id == cell.mem_id), 0)
     if header is None and place:
         before = cells[place - 1]
+        is_open = before.tag == cell.tag and text(before).endswith((":", "："))
+        if is_open and (own := _opening_label(cell)) and own == _opening_label(before):
+            return None  # Each cell has a label and a value, and the one before only lacks its value.
         if (
             before.tag == "th"
             or text(before).endswith((":", "："))
@@ -122,6 +125,12 @@ def _cell_label(cell: Node) -> str | None:
         ):
             return caption(before)[:MAX_LABEL_LENGTH] or None
     return header
+
+
+def _opening_label(cell: Node) -> tuple[str | None, str | None] | None:
+    """The tag and classes of the label that a cell starts with, if any."""
+    first = next((at for at in cell.traverse() if at.mem_id != cell.mem_id and text(at).endswith((":", "："))), None)
+    return (first.tag, first.attrs.get("class")) if first is not None and text(cell).startswith(text(first)) else None
 
 
 def _label_above(cell: Node, row: Node | None) -> str | None:

@@ -191,3 +191,9 @@ ARIA_ROW = "<div role=row><div role={0}>{1}</div><div role={0} {3}>{2}</div></di
 )
 def test_a_header_that_is_drawn_apart_from_the_body_is_found(load, markup, header):
     assert header_of(load(f"<div>{markup}</div>").root.css_first("#v")) == header
+
+
+def test_a_label_without_its_value_does_not_label_the_next_cell(load):
+    cell = "<td><b>{}:</b><span {}>{}</span></td>"
+    markup = f"<table><tr>{cell.format('Guarantor', '', '')}{cell.format('Standing', 'id=v', 'Late')}</table>"
+    assert label_of(load(markup).root.css_first("#v")) == "Standing"
