@@ -144,3 +144,8 @@ def test_amounts_of_other_records_hold_the_run_by_the_order_that_they_break():
     moved = [row | {"paid": other["paid"]} for row, other in zip(rows, rows[1:] + rows[:1], strict=True)]
     assert 12 <= sum(row["paid"] > row["billed"] for row in moved) < 30
     assert "paid ≤ billed held in every landed row" in days.run(grid(moved)).reason
+
+
+def test_a_cell_that_keeps_only_its_label_is_unresolved():
+    days = Days(None, grid(claims()))
+    assert "who" in days.run(grid([row | {"who": "<span>Patient</span>"} for row in claims(500)])).unresolved

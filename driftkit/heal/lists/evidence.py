@@ -118,7 +118,7 @@ class Evidence:
         if not column.flat:
             blanks = column.texts if spec.type == "string" or spec.many else [None] * len(column.texts)
             readings = [Series(blanks)] if spec.nullable or spec.many or any(blanks) else []
-        elif not _may_hold(spec, known, column) or self._is_a_label(name, column):
+        elif not _may_hold(spec, known, column) or self.is_a_label(name, column):
             return None
         else:
             readings = column.typed(spec, brief.table.locale, brief.formats.get(name))
@@ -151,8 +151,8 @@ class Evidence:
                 match.meaning += first_signals(name, spec, column, match.series, self.sheet.fingerprint.labels)
         return match
 
-    def _is_a_label(self, name: str, column: Column) -> bool:
-        """Whether it is the next value's label, which follows the field's own once the field's value has gone."""
+    def is_a_label(self, name: str, column: Column) -> bool:
+        """Whether it reads only a label, its own or the next value's, as when the field's value has gone."""
         words, before = column.flat[0], self.brief.precedent.series.get(name)
         if column.attribute or before is None or label_key(words) not in self._labels or words in before.texts:
             return False

@@ -136,6 +136,8 @@ class Findings:
         if self.solution.incumbents[name].is_baseline:
             return None
         known, found = self.brief.print_of(name), self.sheet.fingerprint
+        if column.flat and self.solution.evidence.is_a_label(name, column):
+            return f"{column.selector} now reads only a label"
         if column.flat:
             for other in self.brief.fields:
                 match = self.solution.winner(other)

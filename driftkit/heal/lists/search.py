@@ -109,10 +109,10 @@ class Search:
         return max(below, key=lambda found: len(found.rows), default=None)
 
     def _is_fragment(self, group: Group, solution: Solution) -> bool:
-        """Whether each of the group's elements is one line of a record that holds more of the fields."""
+        """Whether each of the group's elements is one part of a record that holds as many of the fields."""
         around = {at.mem_id for at in lineage(group.rows[0])} - group.ids
         return any(
-            other and other.found > solution.found and len(outer.rows) == len(group.rows) and outer.ids & around
+            other and other.found >= solution.found and len(outer.rows) == len(group.rows) and outer.ids & around
             for outer, other in self.solutions.items()
         )
 
