@@ -8,7 +8,7 @@ from pathlib import Path
 
 from driftkit.pipeline.memory import TableMemory
 from tools.lists.cases import ListCase, load
-from tools.lists.timing import compare
+from tools.lists.timing import compare, later_pages
 from tools.lists.trials import Landed, Outcome, land, outcomes
 
 CONFIDENCE_BANDS = (0, 0.95, 0.99, 1)
@@ -56,6 +56,7 @@ def main() -> None:
     cases = list(load(options.folders))
     if options.command == "time":
         compare(cases, options.verbose)
+        later_pages(cases)
         return
     results = [outcome for case in cases for outcome in TRIALS[options.command](case)]
     counts = Counter(one.verdict for one in results)
