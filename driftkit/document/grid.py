@@ -214,11 +214,8 @@ class Grid:
     @cached_property
     def headers(self) -> list[str | None]:
         """Each column's header. Stacked headers are joined from the top: "Amount Paid"."""
-        own = self._own_headers()
+        own = self._captions(self.header_rows)
         return own if any(own) else self._headers_later() or self._headers_beside() or own
-
-    def _own_headers(self) -> list[str | None]:
-        return self._captions(self.header_rows)
 
     def _captions(self, rows: Sequence[Node]) -> list[str | None]:
         stacks: list[list[str]] = [[] for _ in range(self.width)]

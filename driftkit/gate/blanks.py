@@ -16,7 +16,7 @@ def blanks(reading: Reading, testimony: Testimony) -> Finding | None:
     if not reading.has_past or not (reading.field.nullable or reading.field.many):
         return None
     old_values = reading.past.distinct(reading.name)
-    had, lost = int((testimony.then != "").sum()), int(testimony.lost.sum())
+    had, lost = testimony.had, testimony.losses
     is_badge = len(old_values) <= BADGE_VALUES and all(
         value.isalpha() and len(value) <= BADGE_LETTERS for value in old_values
     )

@@ -82,6 +82,7 @@ class Testimony:
                 old, new = self.then[place][:COMPARED], self.now[place][:COMPARED]
                 self.replaced[place] = len(old) < PROSE or fuzz.ratio(old, new) < EDITED
         self.total, self.changes = int(self.compared.sum()), int(self.replaced.sum())
+        self.had, self.losses = int((self.then != "").sum()), int(self.lost.sum())
         # Unchanged pages aren't read again, but would agree. They count at the rate at which the others were sampled.
         case, self.unread = reading.case, 0
         if recalled is None and not reading.heal and self.total:
@@ -91,7 +92,7 @@ class Testimony:
     @cached_property
     def recalled(self) -> "Testimony | None":
         witnesses = self.reading.batch.recalled
-        return None if witnesses is None or witnesses is self.witnesses else Testimony(self.reading, witnesses)
+        return None if witnesses is None else Testimony(self.reading, witnesses)
 
     @property
     def changed(self) -> float | None:
@@ -100,13 +101,12 @@ class Testimony:
 
     @property
     def lost_share(self) -> float | None:
-        had = int((self.then != "").sum())
-        return int(self.lost.sum()) / (had + self.unread + UNSEEN) if had else None
+        return self.losses / (self.had + self.unread + UNSEEN) if self.had else None
 
     @property
     def has_lost_unusually(self) -> bool:
         """Whether more values went blank than the field's habit explains, as when one of two layouts moves it."""
-        lost, had = int(self.lost.sum()), int((self.then != "").sum()) + self.unread
+        lost, had = self.losses, self.had + self.unread
         usual = max(self.reading.profile.lost, default=0)
         is_many = lost >= max(FEW, (usual + ABOVE_HABIT) * had)
         return is_many and _chance(lost, had, max(PRIOR_CHANGE, usual)) < RARE

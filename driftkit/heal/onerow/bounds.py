@@ -56,8 +56,8 @@ def foreign_blocks(moves: Mapping[Candidate, Candidate]) -> Blocks:
 def _left_behind(loser: Candidate, winner: Candidate) -> Iterator[Box]:
     """On each page, the widest element that holds the one and not the other."""
     for lost, won in zip(loser.spots, winner.spots, strict=True):
-        if lost and won:
-            yield from [box for box in lost.anchor.ancestors() if not box.holds(won.anchor)][-1:]
+        if lost and won and (block := lost.anchor.widest_without(won.anchor)):
+            yield block
 
 
 def reaches_into(candidate: Candidate, blocks: Blocks) -> bool:

@@ -32,8 +32,8 @@ def _parted(outline: Outline, key: str) -> tuple[Box, Box] | None:
     """For a label that is shown twice, the widest element around each that doesn't hold the other."""
     shown = ((label_key(outline.short_run(run)), box) for run, box in enumerate(outline.run_boxes) if not box.surround)
     one, other = (box for words, box in shown if words == key)
-    ours, theirs = ([box for box in a.ancestors() if not box.holds(b)] for a, b in ((one, other), (other, one)))
-    return (ours[-1], theirs[-1]) if ours and theirs else None
+    ours, theirs = one.widest_without(other), other.widest_without(one)
+    return (ours, theirs) if ours and theirs else None
 
 
 def _titles(block: Box, other: Box) -> Iterator[str]:

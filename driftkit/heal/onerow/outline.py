@@ -109,6 +109,10 @@ class Box:
             yield at
             at = at.parent
 
+    def widest_without(self, other: "Box") -> "Box | None":
+        """The outermost of its ancestors that doesn't hold the other."""
+        return next((box for box in reversed([*self.ancestors()]) if not box.holds(other)), None)
+
     def holds(self, other: "Box") -> bool:
         return self.first <= other.first and other.last <= self.last
 
